@@ -186,7 +186,7 @@ class FastRoute:
         self.loss, self.covariances = loss, covariances
 
     def unconstrained(self) -> tuple[np.ndarray, bool]:
-        self.start, _ = newton(self.loss)  # which warns by itself if it stops short
+        self.start = newton(self.loss)  # which warns by itself if it stops short
         return self.start, True
 
     def constrained(self, c: np.ndarray) -> tuple[list[np.ndarray], bool]:

@@ -61,8 +61,8 @@ def whitening(hessian: np.ndarray) -> np.ndarray:
     return directions[:, curved] / np.sqrt(curvature[curved]) / scale[:, None]
 
 
-def newton(loss: LogisticLoss, *, tolerance: float = 1e-9) -> tuple[np.ndarray, np.ndarray]:
-    """The θ that minimises the loss to within `tolerance`, and the whitening there."""
+def newton(loss: LogisticLoss, *, tolerance: float = 1e-9) -> np.ndarray:
+    """The θ that minimises the loss to within `tolerance`."""
     theta, d = np.zeros(loss.rows.shape[1]), np.zeros(len(loss.rows))
     value = loss.value(theta, d)
     for _ in range(100):
@@ -70,7 +70,7 @@ def newton(loss: LogisticLoss, *, tolerance: float = 1e-9) -> tuple[np.ndarray, 
         slope = loss.gradient(theta, d) @ W
         step, promised = -W @ slope, slope @ slope / 2
         if promised <= tolerance + 1e-14 * value:
-            return theta + step, W
+            return theta + step
         change = loss.rows @ step
         for size in 0.5 ** np.arange(40):
             trial = loss.value(theta + size * step, d + size * change)
@@ -78,4 +78,4 @@ def newton(loss: LogisticLoss, *, tolerance: float = 1e-9) -> tuple[np.ndarray, 
                 break
         theta, d, value = theta + size * step, d + size * change, trial
     warnings.warn("Newton's method stopped short of the minimum.", ConvergenceWarning, stacklevel=2)
-    return theta, W
+    return theta

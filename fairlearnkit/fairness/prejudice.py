@@ -17,7 +17,7 @@ from scipy.special import expit, logit, rel_entr
 from sklearn.exceptions import ConvergenceWarning
 
 from fairlearnkit.fairness.base import LinearFairClassifier
-from fairlearnkit.fairness.logistic import LogisticLoss, newton
+from fairlearnkit.fairness.logistic import LogisticLoss, newton, whitening
 from fairlearnkit.validation import check_number
 
 
@@ -41,12 +41,15 @@ def objective(
     return float(value), gradients
 
 
-def _solve(losses: list[LogisticLoss], eta: float) -> list[np.ndarray]:
-    """Newton's method for η = 0, then L-BFGS where that problem looks like a round bowl."""
-    if eta == 0:
-        return [newton(loss)[0] for loss in losses]
-    # A rough start will do, and it keeps a group of one class from running off to infinity.
-    starts, Ws = zip(*(newton(loss, tolerance=1e-3 * len(loss.y)) for loss in losses))
+def _descend(
+    starts: list[np.ndarray], losses: list[LogisticLoss], eta: float, flat: float
+) -> tuple[list[np.ndarray], float]:
+    """L-BFGS, in coordinates where each group's loss is a round bowl at its start.
+
+    It aims at slopes below `flat`; there, a slope of 1 is about a standard error from the bottom.
+    Returns each group's θ, and the steepest slope left.
+    """
+    Ws = [whitening(loss.hessian(loss.rows @ start)) for loss, start in zip(losses, starts)]
     ends = np.cumsum([W.shape[1] for W in Ws])
 
     def thetas(u: np.ndarray) -> list[np.ndarray]:
@@ -56,13 +59,23 @@ def _solve(losses: list[LogisticLoss], eta: float) -> list[np.ndarray]:
         value, gradients = objective(thetas(u), losses, eta)
         return value, np.concatenate([gradient @ W for gradient, W in zip(gradients, Ws)])
 
-    options = {"gtol": 1e-4, "ftol": 0, "maxiter": 2000, "maxcor": 20}
+    options = {"gtol": flat, "ftol": 0, "maxiter": 2000, "maxcor": 20}
     found = minimize(whitened, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", options=options)
-    # The slope is judged, not scipy's status: a stalled search can be reported as a success.
-    if not np.abs(found.jac).max() < 0.01:
-        message = f"L-BFGS stopped short of a minimum ({found.message}). Try a smaller eta."
+    return thetas(found.x), np.abs(found.jac).max()
+
+
+def _solve(losses: list[LogisticLoss], eta: float) -> list[np.ndarray]:
+    """Newton's method for η = 0, then downhill from there."""
+    if eta == 0:
+        return [newton(loss) for loss in losses]
+    # A rough start will do, and it keeps a group of one class from running off to infinity.
+    thetas = [newton(loss, tolerance=0.01 * len(loss.y)) for loss in losses]
+    for flat in 1, 0.03, 0.001:  # the bowl changes shape on the way, so round it again
+        thetas, slope = _descend(thetas, losses, eta, flat)
+    if not slope < 0.01:  # scipy's status would not do: a stalled search can count as a success
+        message = f"L-BFGS stopped short of a minimum (slope {slope:.2g}). Try a smaller eta."
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return thetas(found.x)
+    return thetas
 
 
 class PrejudiceRemover(LinearFairClassifier):
