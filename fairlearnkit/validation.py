@@ -45,6 +45,41 @@ def check_count(name: str, value: Any, low: int = 1) -> int:
     return int(value)
 
 
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+
+
+def as_pair(name: str, value: Any, meaning: str) -> tuple[Any, Any]:
+    """Two values in order. `meaning` completes the message, as in "(low, high)"."""
+    if np.shape(pair := np.asarray(value, dtype=object)) != (2,):
+        raise ValueError(f"{name} must be a pair {meaning}; got {value!r}.")
+    return pair[0], pair[1]
+
+
+def check_sizes(sizes: Any) -> tuple[int, int]:
+    n1, n0 = as_pair("sizes", sizes, "(N₁, N₀), one for each group")
+    return check_count("sizes", n1), check_count("sizes", n0)
+
+
+def check_rate_range(name: str, value: Any) -> tuple[float, float]:
+    low, high = (check_number(name, end, 0, 1) for end in as_pair(name, value, "(low, high)"))
+    if low > high:
+        raise ValueError(f"{name} must be (low, high) with low ≤ high; got {value!r}.")
+    return low, high
+
+
+def as_numbers(name: str, values: ArrayLike) -> np.ndarray:
+    """Finite floats, in any shape."""
+    try:
+        numbers = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold numbers only, in rows of equal length.") from None
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{name} holds a number that is missing (NaN) or infinite.")
+    return numbers
+
+
 def check_epsilon(epsilon: Any) -> float:
     return check_number("epsilon", epsilon, strict=True)
 
@@ -94,6 +129,10 @@ def _as_array(values: Any) -> np.ndarray:
     return np.asarray(values)
 
 
+def is_missing(values: np.ndarray) -> np.ndarray:
+    return pd.isna(values) | (np.isinf(values) if values.dtype.kind == "f" else False)
+
+
 def as_column(name: str, values: Any) -> np.ndarray:
     """One value for each person, none missing. A column vector is flattened."""
     column = _as_array(values)
@@ -103,8 +142,7 @@ def as_column(name: str, values: Any) -> np.ndarray:
         raise ValueError(
             f"{name} must hold one value for each person; its shape is {column.shape}."
         )
-    missing = pd.isna(column) | (np.isinf(column) if column.dtype.kind == "f" else False)
-    if missing.any():
+    if (missing := is_missing(column)).any():
         raise ValueError(
             f"{name} has {missing.sum()} missing value(s) (None, NaN or infinity), the first in "
             f"row {missing.argmax()}. Drop or fill those rows."
@@ -195,14 +233,9 @@ def encode_known_groups(name: str, z: Any, groups: np.ndarray) -> np.ndarray:
 
 def as_tables(name: str, tables: ArrayLike) -> np.ndarray:
     """Counts shaped (..., 2, 2), as floats because products of counts overflow 64-bit integers."""
-    try:
-        counts = np.asarray(tables, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must hold counts, in two rows and two columns.") from None
+    counts = as_numbers(name, tables)
     if counts.shape[-2:] != (2, 2) or counts.size == 0:
         raise ValueError(f"{name} must have two rows and two columns; its shape is {counts.shape}.")
-    if not np.isfinite(counts).all():
-        raise ValueError(f"{name} holds a count that is missing (NaN) or infinite.")
     if counts.min() < 0:
         raise ValueError(f"{name} holds a negative count.")
     if (counts != np.floor(counts)).any():

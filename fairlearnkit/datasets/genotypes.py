@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairlearnkit.validation import as_generator, check_count, check_number
+from fairlearnkit.validation import (
+    as_generator,
+    check_count,
+    check_number,
+    check_rate_range,
+    check_sizes,
+)
 
 
 class Study(NamedTuple):
@@ -49,12 +55,7 @@ def make_case_control(
     n_snps, n_causal = check_count("n_snps", n_snps), check_count("n_causal", n_causal, low=0)
     if n_causal > n_snps:
         raise ValueError(f"n_causal={n_causal} cannot exceed n_snps={n_snps}.")
-    for name, pair in ("sizes", sizes), ("rates", rates):
-        if np.shape(pair) != (2,):
-            raise ValueError(f"{name} must be a pair of numbers; got {pair!r}.")
-    totals = np.array([check_count("sizes", size) for size in sizes])
-    low = check_number("rates", rates[0], 0, 1)
-    high = check_number("The upper end of rates", rates[1], low, 1)
+    totals, (low, high) = np.array(check_sizes(sizes)), check_rate_range("rates", rates)
     odds_ratio = check_number("odds_ratio", odds_ratio, strict=True)
 
     rng = as_generator("random_state", random_state)

@@ -22,7 +22,7 @@ from fairlearnkit.fairness.base import InfeasibleError, LinearFairClassifier
 from fairlearnkit.fairness.logistic import LogisticLoss, newton, whitening
 from fairlearnkit.fairness.metrics import confusion_counts, largest_gap
 from fairlearnkit.fairness.proxy import LABELS_COUNTED, TOLERANCE, Covariances
-from fairlearnkit.validation import check_choice, check_number, listed
+from fairlearnkit.validation import check_choice, check_flag, check_number, listed
 
 COLLAPSED = 0.1  # scores that keep less than this share of their spread
 
@@ -139,8 +139,7 @@ class CovarianceClassifier(LinearFairClassifier):
         check_number("l2", self.l2)
         check_choice("loss", self.loss, ("logistic", "hinge"))
         check_choice("solver", self.solver, ("auto", "cvxpy"))
-        if not isinstance(self.relative, bool | np.bool_):
-            raise ValueError(f"relative must be True or False; got {self.relative!r}.")
+        check_flag("relative", self.relative)
         return list(dict.fromkeys(rates))
 
     def _bounds(self, covariances: Covariances, unconstrained: np.ndarray) -> np.ndarray:

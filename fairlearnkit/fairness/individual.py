@@ -36,6 +36,7 @@ from fairlearnkit.validation import (
     check_same_rows,
     encode_as,
     encode_labels,
+    is_missing,
 )
 
 AUDITORS = {"auto": projected_ascent, "game": exponentiated_gradient}
@@ -208,7 +209,7 @@ def _as_table(name: str, Y: Any) -> np.ndarray:
             f"{name} needs a row for each person and a column for each task; "
             f"its shape is {table.shape}."
         )
-    if (missing := pd.isna(table) | (np.isinf(table) if table.dtype.kind == "f" else False)).any():
+    if (missing := is_missing(table)).any():
         row, column = np.argwhere(missing)[0]
         raise ValueError(f"{name} has a missing label, the first in row {row} of column {column}.")
     return table

@@ -27,6 +27,7 @@ from fairlearnkit.fairness.subgradient import minimise_dual
 from fairlearnkit.validation import (
     as_generator,
     check_choice,
+    check_flag,
     check_same_rows,
     encode_groups,
     encode_known_groups,
@@ -93,8 +94,7 @@ class MetaFairClassifier(FairClassifier):
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, strata: Any = None) -> Self:
         """Estimate the probabilities and solve. If `strata` is given, predicting needs it too."""
         self.__dict__.pop("rules_", None)  # a fit that fails must not leave the last one's rules
-        if not isinstance(self.aware, bool | np.bool_):
-            raise ValueError(f"aware must be True or False; got {self.aware!r}.")
+        check_flag("aware", self.aware)
         if self.estimator is None:
             estimator = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-3, max_iter=1000))
         elif hasattr(self.estimator, "predict_proba"):

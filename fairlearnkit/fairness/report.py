@@ -22,6 +22,7 @@ from fairlearnkit.fairness.metrics import (
 )
 from fairlearnkit.validation import (
     as_column,
+    check_flag,
     check_number,
     check_same_rows,
     encode_as,
@@ -186,6 +187,7 @@ def fairness_report(
     >>> report.rates["selection_rate"].to_dict(), report.gap("fpr")
     ({'a': 0.75, 'b': 0.25}, 0.5)
     """
+    check_flag("randomized", randomized)
     check_same_rows(
         y_true=y_true, y_pred=y_pred, sensitive_features=sensitive_features, strata=strata
     )

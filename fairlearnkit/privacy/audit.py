@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairlearnkit.validation import check_count
+from fairlearnkit.validation import check_sizes
 
 MOST_TABLES = 2_000_000
 ROUNDING = 1e-15  # the absolute error of a chance that was computed as 1 − p
@@ -88,9 +88,7 @@ def audit_privacy(
 
 def every_table(sizes: Any) -> np.ndarray:
     """All tables with these column totals, shaped (N₁ + 1, N₀ + 1, 2, 2) and indexed by a, b."""
-    if np.shape(sizes) != (2,):
-        raise ValueError(f"sizes must be the two column totals (N₁, N₀); got {sizes!r}.")
-    n1, n0 = (check_count("sizes", size) for size in sizes)
+    n1, n0 = check_sizes(sizes)
     if (n1 + 1) * (n0 + 1) > MOST_TABLES:
         raise ValueError(f"sizes={sizes!r} give over {MOST_TABLES:,} tables: audit smaller groups.")
     first_row = np.moveaxis(np.indices((n1 + 1, n0 + 1)), 0, -1)

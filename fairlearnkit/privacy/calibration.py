@@ -20,7 +20,13 @@ from fairlearnkit.privacy import sums
 from fairlearnkit.privacy.mechanisms import MECHANISMS, NoisyScore, laplace_tail
 from fairlearnkit.privacy.noisy_counts import NoisyCounts, allowance
 from fairlearnkit.privacy.statistic import Values, classical_pvalue, critical_value
-from fairlearnkit.validation import check_alpha, check_choice, check_epsilon, check_number
+from fairlearnkit.validation import (
+    check_alpha,
+    check_choice,
+    check_epsilon,
+    check_number,
+    check_rate_range,
+)
 
 Noisy = NoisyScore | NoisyCounts
 Tail = tuple[np.ndarray, np.ndarray]  # increasing values of t, and G(t) at each
@@ -53,15 +59,8 @@ def check_options(
     check_number("epsilon", epsilon, 1e-9, 1e9)  # beyond these, rounding swallows score or noise
     check_choice("mechanism", mechanism, [*MECHANISMS, "input"])
     check_choice("calibration", calibration, ["exact", "monte_carlo", "none"])
-    ends = (0, 1) if null_rate is None else null_rate
-    ends = (ends, ends) if isinstance(ends, Real) else ends
-    if not isinstance(ends, tuple | list | np.ndarray) or np.shape(ends) != (2,):
-        raise ValueError(
-            f"null_rate must be None, a rate or a pair (low, high); got {null_rate!r}."
-        )
-    low, high = (check_number("null_rate", end, 0, 1) for end in ends)
-    if low > high:
-        raise ValueError(f"null_rate must be (low, high) with low ≤ high; got {null_rate!r}.")
+    ends = (null_rate, null_rate) if isinstance(null_rate, Real) else null_rate
+    low, high = (0.0, 1.0) if ends is None else check_rate_range("null_rate", ends)
     # Swapping the rows changes no statistic, so p and 1 − p behave alike.
     rates = min(low, 1 - high), min(high, 1 - low, 0.5)
     return Options(epsilon, alpha, mechanism, rates, calibration)

@@ -5,11 +5,10 @@ If one person moves h by at most Δ, they change the release's density by a fact
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from fairlearnkit.privacy.statistic import Values, plain
-from fairlearnkit.validation import as_generator, check_epsilon, check_number
+from fairlearnkit.validation import as_generator, as_numbers, check_epsilon, check_number
 
 
 def laplace_mechanism(
@@ -30,10 +29,4 @@ def laplace_mechanism(
     126.6
     """
     scale = check_number("sensitivity", sensitivity, strict=True) / check_epsilon(epsilon)
-    try:
-        truth = np.asarray(value, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError("value must be a number or an array of numbers.") from None
-    if not np.isfinite(truth).all():
-        raise ValueError("value holds a number that is missing (NaN) or infinite.")
-    return plain(as_generator("rng", rng).laplace(truth, scale))
+    return plain(as_generator("rng", rng).laplace(as_numbers("value", value), scale))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairlearnkit.privacy.statistic import Values, plain
+from fairlearnkit.validation import as_numbers
 
 
 def membership_score(genotypes: ArrayLike, *, study: ArrayLike, reference: ArrayLike) -> Values:
@@ -26,8 +27,10 @@ def membership_score(genotypes: ArrayLike, *, study: ArrayLike, reference: Array
     >>> round(membership_score([1, 0, 1], study=[0.6, 0.3, 0.4], reference=[0.5, 0.5, 0.4]), 2)
     1.73
     """
-    g = _by_snp("genotypes", genotypes)
-    s, r = _by_snp("study", study), _by_snp("reference", reference)
+    g = as_numbers("genotypes", genotypes)
+    s, r = as_numbers("study", study), as_numbers("reference", reference)
+    if g.size == 0 or g.shape[-1:] < (2,):
+        raise ValueError("genotypes must hold a number for each of two or more SNPs.")
     if not g.shape[-1:] == s.shape == r.shape:
         shapes = f"{g.shape}, {s.shape} and {r.shape}"
         raise ValueError(f"genotypes, study and reference must hold the same SNPs, not {shapes}.")
@@ -36,13 +39,3 @@ def membership_score(genotypes: ArrayLike, *, study: ArrayLike, reference: Array
     closer = np.abs(g - r) - np.abs(g - s)
     error = closer.std(axis=-1, ddof=1) / np.sqrt(len(s))
     return plain(closer.mean(axis=-1) / np.maximum(error, np.finfo(float).eps))
-
-
-def _by_snp(name: str, values: ArrayLike) -> np.ndarray:
-    try:
-        array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must hold a number for each SNP.") from None
-    if array.size == 0 or array.shape[-1:] < (2,) or not np.isfinite(array).all():
-        raise ValueError(f"{name} must hold a number, not missing, for each of two or more SNPs.")
-    return array

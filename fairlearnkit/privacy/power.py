@@ -22,26 +22,18 @@ from fairlearnkit.privacy.noisy_counts import NoisyCounts
 from fairlearnkit.privacy.statistic import Values, chi2, critical_value, plain
 from fairlearnkit.privacy.sums import MOST_PEOPLE, likely_tables
 from fairlearnkit.privacy.testing import NullRate
-from fairlearnkit.validation import check_choice, check_count, check_number
+from fairlearnkit.validation import as_pair, check_choice, check_number, check_sizes
 
 LEFT_OUT = 1e-12  # the most probability that a sum over an alternative's tables leaves out
 
 
-def _pair(name: str, value: Any) -> tuple[Any, Any]:
-    try:
-        first, second = value
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be a pair, one for each group; got {value!r}.") from None
-    return first, second
-
-
 def _check_rates(rates: Any) -> tuple[float, float]:
-    p1, p0 = (check_number("rates", rate, 0, 1) for rate in _pair("rates", rates))
-    return p1, p0
+    p1, p0 = as_pair("rates", rates, "(p₁, p₀), one for each group")
+    return check_number("rates", p1, 0, 1), check_number("rates", p0, 0, 1)
 
 
 def _check_sizes(sizes: Any) -> tuple[int, int]:
-    n1, n0 = (check_count("sizes", size) for size in _pair("sizes", sizes))
+    n1, n0 = check_sizes(sizes)
     check_number("the sum of sizes", n1 + n0, 2, MOST_PEOPLE)
     return n1, n0
 

@@ -125,6 +125,8 @@ def test_randomised_decisions_count_in_expectation():
         flk.fairness_report(y, chances, sensitive_features=z)
     with pytest.raises(ValueError, match="from 0 to 1"):
         flk.fairness_report(y, np.multiply(chances, 2), sensitive_features=z, randomized=True)
+    with pytest.raises(ValueError, match="randomized must be True or False"):
+        flk.fairness_report(y, chances, sensitive_features=z, randomized="no")
 
 
 def test_strata_give_conditional_statistical_parity():

@@ -101,7 +101,7 @@ def test_ignoring_the_data_loses_nothing(chance):
     "mechanism, sizes, message",
     [
         ("unit_circle", (3, 3), "mechanism must be a function"),
-        (count, 3, "sizes must be the two"),
+        (count, 3, "sizes must be a pair"),
         (count, (0, 3), "sizes must be a whole number"),
         (count, (2000, 2000), "smaller groups"),
         (count, (3, 3), "chances from 0 to 1"),

@@ -35,9 +35,9 @@ def test_a_study_equal_to_its_reference_tells_nothing():
     [
         ([0, 1, 1], "same SNPs"),
         ([0, 2], "halve allele counts"),
-        ([0, np.nan], "genotypes must hold a number, not missing"),
+        ([0, np.nan], "genotypes holds a number that is missing"),
         (1, "two or more SNPs"),
-        (["AA", "AG"], "genotypes must hold a number"),
+        (["AA", "AG"], "genotypes must hold numbers"),
     ],
 )
 def test_bad_input(genotypes, message):
