@@ -11,8 +11,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import fairlearnkit as flk
-from fairlearnkit.datasets.genotypes import make_case_control
-from fairlearnkit.datasets.population import make_population
+from fairlearnkit.datasets import make_case_control, make_population
 
 PARITY = [flk.Parity("selection_rate", gap=0.02)]
 MODELS = {  # with the most plain logistic regressions that each may take

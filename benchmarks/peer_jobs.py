@@ -21,7 +21,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import fairlearnkit as flk
-from fairlearnkit.datasets.genotypes import make_case_control
+from fairlearnkit.datasets import make_case_control
 
 ADULT = training_rows(flk.datasets.load_adult())
 COMPAS = training_rows(flk.datasets.load_compas())

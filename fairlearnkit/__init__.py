@@ -9,8 +9,8 @@ from fairlearnkit.fairness.frontier import frontier
 from fairlearnkit.fairness.individual import AverageIndividualFairness
 from fairlearnkit.fairness.meta import MetaFairClassifier
 from fairlearnkit.fairness.metrics import Metric
-from fairlearnkit.fairness.prejudice import PrejudiceRemover
-from fairlearnkit.fairness.report import fairness_report, prejudice_index
+from fairlearnkit.fairness.prejudice import PrejudiceRemover, prejudice_index
+from fairlearnkit.fairness.report import fairness_report
 from fairlearnkit.privacy.multiple import private_multiple_test
 from fairlearnkit.privacy.power import power, sample_size
 from fairlearnkit.privacy.response import estimate_proportion, randomized_response

@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 import fairlearnkit
 
 PACKAGE = Path(fairlearnkit.__file__).parent
+LESSONS = Path(__file__).parents[1] / "lessons" / "source"
 
 
 def imported(room):
@@ -28,6 +30,22 @@ def test_rooms_keep_to_themselves(room):
 
 def test_no_private_name_is_imported():
     assert [name for name in imported("") if "._" in name] == []
+
+
+@pytest.mark.parametrize("lesson", sorted(LESSONS.glob("*.py")), ids=lambda path: path.stem)
+def test_no_lesson_uses_a_private_name(lesson):
+    """Students keep their notebooks, so what a lesson uses can never be renamed."""
+    nodes = list(ast.walk(ast.parse(lesson.read_text(encoding="utf-8"))))
+    used = [node.attr for node in nodes if isinstance(node, ast.Attribute)]
+    used += [node.name for node in nodes if isinstance(node, ast.alias)]
+    assert [name for name in used if name.startswith("_") and not name.endswith("__")] == []
+
+
+@pytest.mark.parametrize("room", ["fairness", "privacy", "datasets"])
+def test_the_reading_guide_names_every_file(room):
+    guide = (PACKAGE / room / "__init__.py").read_text(encoding="utf-8")
+    files = {path.name for path in (PACKAGE / room).glob("*.py")} - {"__init__.py"}
+    assert set(re.findall(r"\w+\.py", guide)) == files
 
 
 def test_importing_loads_nothing_heavy_and_leaves_routing_off():

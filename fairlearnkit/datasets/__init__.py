@@ -1,4 +1,10 @@
-"""Real data that ships with the course, simulated data, and tables of your own."""
+"""Real data that ships with the course, simulated data, and tables of your own.
+
+Real        bundled.py
+Simulated   gaussians.py, population.py, genotypes.py
+Your own    reader.py (file to cells), cells.py (cells to values), encoding.py (to X, y and z)
+Returned    dataset.py
+"""
 
 from fairlearnkit.datasets.bundled import (
     load_adult,

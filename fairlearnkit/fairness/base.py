@@ -41,7 +41,10 @@ def read_features(model: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
 
 
 class FairClassifier(ClassifierMixin, BaseEstimator):
-    """A subclass writes `fit` and `decision_probability`."""
+    """A subclass has a `pos_label`, and writes `fit` and `decision_probability`.
+
+    Its `fit` starts with `read_training`, on which `predict` and `score` rely.
+    """
 
     # Without these, a search would score a model that needs z as NaN and pick the first candidate.
     __metadata_request__fit = {"sensitive_features": True}
@@ -55,7 +58,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _read_training(self, X: Any, y: Any, z: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def read_training(self, X: Any, y: Any, z: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """X as floats, y as 0 or 1, and z as positions in `groups_`."""
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None.")
@@ -72,7 +75,8 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         check_same_rows(X=X, sensitive_features=z)
         return features
 
-    def _read_groups(self, z: Any) -> np.ndarray:
+    def read_groups(self, z: Any) -> np.ndarray:
+        """New rows' z, as positions in `groups_`."""
         return encode_known_groups("sensitive_features", z, self.groups_)
 
     def _expected_accuracy(self, X: Any, y: Any, sample_weight: Any, **by_row: Any) -> float:

@@ -156,14 +156,18 @@ class Limits:
         table = pd.DataFrame(names, columns=["metric", "stratum", "group"])
         return table.assign(lower=lower, upper=upper, rate=rate, miss=miss)
 
-    def describe_miss(self, table: pd.DataFrame) -> str:
-        """The table's worst row, in words."""
+    def describe_miss(self, table: pd.DataFrame, tolerance: float) -> str | None:
+        """The table's worst row, in words; None if no row misses by more than `tolerance`."""
+        if not (missed := np.sum(table["miss"] > tolerance)):
+            return None
         row = int(table["miss"].argmax())
         constraint, metric, group, _ = self.terms[row]
         lower, upper, rate = table.loc[row, ["lower", "upper", "rate"]]
         edge = f"below {lower:.6g}" if rate < lower else f"above {upper:.6g}"
         reached = "undefined" if np.isnan(rate) else f"{rate:.6g}, which is {edge}"
-        return f"{constraint}: in group {group!r} the closest {metric.name} reached is {reached}."
+        worst = f"{constraint}: in group {group!r} the closest {metric.name} reached is {reached}."
+        others = f" That rule misses {missed - 1} more of its bounds too." if missed > 1 else ""
+        return worst + others
 
 
 def _terms(constraint: Bound | Parity, groups: list, strata: list) -> list[Term]:

@@ -3,23 +3,22 @@
     minimise    L(θ) = Σ loss(yᵢ·dᵢ) + (l2/2)·‖w‖²,    dᵢ = w·xᵢ + b,    θ = (w, b),    yᵢ = ±1
     subject to  |Cov(θ)| ≤ c    for each constrained rate and each group
 
-`proxy.py` defines the covariances. This file holds the estimator and its fast route, and
-`convex_concave.py` the paper's route.
+`proxy.py` defines the covariances. `fast_route.py` solves the problem quickly, and
+`convex_concave.py` solves it as the paper does.
 """
 
 import warnings
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
 from fairlearnkit.fairness.base import InfeasibleError, LinearFairClassifier
-from fairlearnkit.fairness.logistic import LogisticLoss, newton, whitening
+from fairlearnkit.fairness.fast_route import FastRoute
+from fairlearnkit.fairness.logistic import LogisticLoss
 from fairlearnkit.fairness.metrics import confusion_counts, largest_gap
 from fairlearnkit.fairness.proxy import LABELS_COUNTED, TOLERANCE, Covariances
 from fairlearnkit.validation import check_choice, check_flag, check_number, listed
@@ -57,7 +56,7 @@ class CovarianceClassifier(LinearFairClassifier):
 
     Examples
     --------
-    >>> from fairlearnkit.datasets.gaussians import make_impact_gaussians
+    >>> from fairlearnkit.datasets import make_impact_gaussians
     >>> data = make_impact_gaussians()
     >>> for c in 1, 0:
     ...     model = CovarianceClassifier(c=c, relative=True)
@@ -89,7 +88,7 @@ class CovarianceClassifier(LinearFairClassifier):
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
         """Minimise the loss within the bounds."""
         rates = self._check_options()
-        X, y, z = self._read_training(X, y, sensitive_features)
+        X, y, z = self.read_training(X, y, sensitive_features)
         data = LogisticLoss(X, y, self.l2)
         covariances = Covariances.of(rates, y, z, self.groups_)
         # Of two groups, each one's covariance is minus the other's: one bound serves both.
@@ -119,10 +118,8 @@ class CovarianceClassifier(LinearFairClassifier):
         _require_bounds(reached, bound)
         self.covariance_, self.bound_ = reached, bound
         self.iterates_ = np.array([np.append(*data.coef_and_intercept(t)) for t in iterates])
-        self.coef_, self.intercept_ = (
-            self.iterates_[-1:, :-1].copy(),
-            self.iterates_[-1:, -1].copy(),
-        )
+        fitted = self.iterates_[-1:].copy()
+        self.coef_, self.intercept_ = fitted[:, :-1], fitted[:, -1]
         counts = confusion_counts(y, self._margin(X, z) >= 0, z, len(self.groups_))
         self.gap_ = {rate: largest_gap(counts, rate) for rate in rates}
         self.shrinkage_ = float(d.std() / before.std()) if before.std() > TOLERANCE else 1.0
@@ -176,44 +173,3 @@ def _require_bounds(reached: pd.DataFrame, bound: pd.DataFrame) -> None:
             f"{reached.iat[row, column]:.3g}, and its bound is {bound.iat[row, column]:.3g}. "
             "Try a larger c, or the other solver."
         )
-
-
-class FastRoute:
-    """Newton's method for the plain model, then SLSQP with exact gradients for the bounds."""
-
-    def __init__(self, loss: LogisticLoss, covariances: Covariances) -> None:
-        self.loss, self.covariances = loss, covariances
-
-    def unconstrained(self) -> tuple[np.ndarray, bool]:
-        self.start = newton(self.loss)  # which warns by itself if it stops short
-        return self.start, True
-
-    def constrained(self, c: np.ndarray) -> tuple[list[np.ndarray], bool]:
-        """The fitted θ, in a list, and whether SLSQP converged."""
-        loss, covariances, start, n = self.loss, self.covariances, self.start, len(self.loss.y)
-        # In θ = start + W·u the mean loss is a round bowl, which is SLSQP's first guess at it.
-        # Clipping keeps some curvature where the classes are separable.
-        W = whitening(loss.hessian(np.clip(loss.rows @ start, -6, 6)) / n)
-
-        @lru_cache(maxsize=1)  # SLSQP asks four questions at each u
-        def at(*u: float) -> tuple[np.ndarray, np.ndarray]:
-            theta = start + W @ u
-            return theta, loss.rows @ theta
-
-        def room(u: np.ndarray) -> np.ndarray:
-            value = covariances.value(at(*u)[1])
-            return np.append(c - value, c + value) + 1e-9  # c = 0 must leave room for round-off
-
-        def room_slopes(u: np.ndarray) -> np.ndarray:
-            slopes = covariances.slopes(at(*u)[1]) @ loss.rows @ W
-            return np.vstack([-slopes, slopes])
-
-        result = minimize(
-            lambda u: loss.value(*at(*u)) / n,
-            np.zeros(W.shape[1]),
-            jac=lambda u: loss.gradient(*at(*u)) @ W / n,
-            method="SLSQP",
-            constraints={"type": "ineq", "fun": room, "jac": room_slopes},
-            options={"ftol": 1e-9, "maxiter": 300},
-        )
-        return [at(*result.x)[0]], bool(result.success)

@@ -1,9 +1,7 @@
 """The trade between accuracy and fairness, traced over a parameter and cross-validated."""
 
-import sys
-import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -18,6 +16,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from fairlearnkit.fairness.base import InfeasibleError
 from fairlearnkit.fairness.decisions import decision_probability, model_labels
 from fairlearnkit.fairness.metrics import Metric, as_metrics, confusion_counts, largest_gap
+from fairlearnkit.fairness.progress_bar import with_bar
 from fairlearnkit.validation import (
     as_column,
     check_count,
@@ -95,7 +94,7 @@ def frontier(
     results = Parallel(n_jobs=n_jobs, return_as="generator")(
         delayed(score)(clone(make_model(value)), *folds[fold]) for value, fold in jobs
     )
-    scores = list(_with_bar(results, len(jobs)) if progress else results)
+    scores = list(with_bar(results, len(jobs)) if progress else results)
     table = pd.DataFrame(
         [(*job, *row) for job, row in zip(jobs, scores)],
         columns=["value", "fold", "feasible", *SCORES],
@@ -137,22 +136,3 @@ def _score(
         counts = confusion_counts(positive[rows], selected, group[rows], group.max() + 1)
         row += [1 - np.abs(positive[rows] - selected).mean(), largest_gap(counts, metric)]
     return row
-
-
-def _with_bar(results: Iterator[list], total: int) -> Iterator[list]:
-    from tqdm import tqdm
-
-    ipython = sys.modules.get("IPython")
-    if ipython is None or not hasattr(ipython.get_ipython(), "kernel"):
-        yield from tqdm(results, total=total, unit="fit", leave=False, disable=None)
-        return
-    # tqdm's own bars stay in a saved notebook, as a widget or as text. This line is wiped.
-    line = ipython.display.display({"text/plain": ""}, raw=True, display_id=True)
-    start = time.monotonic()
-    try:
-        for done, result in enumerate(results, start=1):
-            bar = tqdm.format_meter(done, total, time.monotonic() - start, unit="fit")
-            line.update({"text/plain": bar}, raw=True)
-            yield result
-    finally:
-        line.update({"text/plain": ""}, raw=True)

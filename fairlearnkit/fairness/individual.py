@@ -64,7 +64,7 @@ class AverageIndividualFairness(BaseEstimator):
     mixture_ : The chance of using each of those rounds.
     coin_ : The remaining chances, of deciding 0 and 1 without a look at the features.
 
-    >>> from fairlearnkit.datasets.population import make_population
+    >>> from fairlearnkit.datasets import make_population
     >>> people = make_population(n_people=100, n_tasks=40)
     >>> aif = AverageIndividualFairness(alpha=0.03).fit(people.X, people.Y)
     >>> round(float(np.ptp(aif.individual_rates(people.X, people.Y))), 2)

@@ -101,7 +101,7 @@ class MetaFairClassifier(FairClassifier):
             estimator = clone(self.estimator)
         else:
             raise ValueError(f"estimator needs predict_proba, and {self.estimator!r} has none.")
-        features, labels, z = self._read_training(X, y, sensitive_features)
+        features, labels, z = self.read_training(X, y, sensitive_features)
         check_same_rows(X=X, y=y, sensitive_features=sensitive_features, strata=strata)
         self._groups, z = _by_content(self.groups_, z, features, labels)
         self._strata, s = np.array([None]), np.zeros_like(z)
@@ -158,15 +158,10 @@ class MetaFairClassifier(FairClassifier):
 
         # Trust no solver: measure the rates that the rules really give.
         table = limits.table(sample.counts(chance_selected(rules, sample.P, sample.block)), levels)
-        if table["miss"].max() > (1e-6 if self.solver == "auto" else 1e-3):
-            fault = limits.describe_miss(table)
+        if miss := limits.describe_miss(table, tolerance=1e-6 if self.solver == "auto" else 1e-3):
             if self.solver == "auto":
-                if (others := np.sum(table["miss"] > 1e-6) - 1) > 0:
-                    fault += f" That rule misses {others} more of its bounds too."
-                raise InfeasibleError(f"No rule was found that meets {fault}")
-            warnings.warn(
-                f"The subgradient's rule misses {fault}", ConvergenceWarning, stacklevel=3
-            )
+                raise InfeasibleError(f"No rule was found that meets {miss}")
+            warnings.warn(f"The subgradient's rule misses {miss}", ConvergenceWarning, stacklevel=3)
         self.rules_, self.bounds_ = rules, table.iloc[shown].reset_index(drop=True)
         return self
 

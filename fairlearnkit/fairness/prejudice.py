@@ -12,13 +12,33 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit, logit, rel_entr
 from sklearn.exceptions import ConvergenceWarning
 
 from fairlearnkit.fairness.base import LinearFairClassifier
 from fairlearnkit.fairness.logistic import LogisticLoss, newton, whitening
-from fairlearnkit.validation import check_number
+from fairlearnkit.validation import as_column, check_number, check_same_rows, encode_groups, listed
+
+
+def prejudice_index(y: Any, z: Any) -> float:
+    """The mutual information between labels or decisions `y` and groups `z`, in nats.
+
+        PI = Σ P(y, z)·log[P(y, z) / (P(y)·P(z))]
+
+    It is 0 when they are independent, as they are when everyone gets the same decision.
+
+    >>> round(prejudice_index([1, 1, 0, 0], ["a", "a", "b", "b"]), 3)  # log 2
+    0.693
+    """
+    check_same_rows(y=y, z=z)
+    groups, z = encode_groups("z", z)
+    y, labels = pd.factorize(as_column("y", y))
+    if len(labels) > 2:
+        raise ValueError(f"y holds more than two classes ({listed(labels)}): pass decisions.")
+    joint = np.bincount(2 * z + y, minlength=2 * len(groups)).reshape(-1, 2) / len(y)
+    return max(0.0, float(rel_entr(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum()))
 
 
 def objective(
@@ -113,7 +133,7 @@ class PrejudiceRemover(LinearFairClassifier):
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
         """Fit a model for each group in `sensitive_features`."""
         eta, l2 = check_number("eta", self.eta), check_number("l2", self.l2)
-        X, y, z = self._read_training(X, y, sensitive_features)
+        X, y, z = self.read_training(X, y, sensitive_features)
         losses = [LogisticLoss(X[z == g], y[z == g], l2) for g in range(len(self.groups_))]
         fits = [loss.coef_and_intercept(theta) for loss, theta in zip(losses, _solve(losses, eta))]
         self.coef_ = np.array([w for w, _ in fits])
@@ -122,4 +142,4 @@ class PrejudiceRemover(LinearFairClassifier):
 
     def _margin(self, X: np.ndarray, z: Any) -> np.ndarray:
         scores = X @ self.coef_.T + self.intercept_
-        return scores[np.arange(len(X)), self._read_groups(z)]
+        return scores[np.arange(len(X)), self.read_groups(z)]

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, rel_entr
 from sklearn.exceptions import UndefinedMetricWarning
 
+from fairlearnkit.fairness.intervals import gap_interval, wilson
 from fairlearnkit.fairness.metrics import (
     CELLS,
     METRICS,
@@ -83,9 +83,9 @@ class FairnessReport:
         miss = 1 - check_number("level", level, 0, 1, strict=True)
         blocks = []
         for metric in METRICS.values():
-            rates = np.stack(_wilson(self._counts, metric, miss), axis=-1)
-            blocks.append(np.hstack([rates, _gap_interval(self._counts, metric, miss)]))
-        both = [_gap_interval(self._counts, m, miss / 2) for m in as_metrics("equalized_odds")]
+            rates = np.stack(wilson(self._counts, metric, miss), axis=-1)
+            blocks.append(np.hstack([rates, gap_interval(self._counts, metric, miss)]))
+        both = [gap_interval(self._counts, m, miss / 2) for m in as_metrics("equalized_odds")]
         blocks.append(np.max(both, axis=0))
         groups = [*map(_label, self._groups), "gap"]
         rows = [self._rows(groups)] * len(METRICS) + [self._rows(["gap"])]
@@ -115,26 +115,6 @@ class FairnessReport:
 def _label(group: Any) -> Any:
     """An intersection as text, "a / b": pandas cannot sort tuples beside the word "gap"."""
     return " / ".join(map(str, group)) if isinstance(group, tuple) else group
-
-
-def _wilson(counts: np.ndarray, metric: Metric, miss: float) -> tuple[np.ndarray, ...]:
-    """Each rate, and the ends of an interval that misses the truth with probability `miss`."""
-    q, n = metric.rate(counts), counts @ metric.bottom
-    z2 = ndtri(1 - miss / 2) ** 2
-    centre = (n * q + z2 / 2) / (n + z2)
-    reach = np.sqrt(z2 * (n * np.maximum(q * (1 - q), 0) + z2 / 4)) / (n + z2)
-    return q, np.clip(centre - reach, 0, q), np.clip(centre + reach, q, 1)
-
-
-def _gap_interval(counts: np.ndarray, metric: Metric, miss: float) -> np.ndarray:
-    """The gap and its interval's ends, shaped (strata, 1, 3)."""
-    n_groups = counts.shape[1]
-    q, low, high = _wilson(counts, metric, miss / (n_groups * (n_groups - 1) / 2))
-    i, j = np.nonzero(~np.eye(n_groups, dtype=bool))
-    difference = q[:, i] - q[:, j]
-    lowest = difference - np.hypot((q - low)[:, i], (high - q)[:, j])
-    highest = difference + np.hypot((high - q)[:, i], (q - low)[:, j])
-    return np.stack([difference, lowest, highest], axis=-1).max(axis=1, keepdims=True).clip(0, 1)
 
 
 def _read_decisions(y_pred: Any, labels: np.ndarray, randomized: bool) -> np.ndarray:
@@ -202,22 +182,3 @@ def fairness_report(
     report = FairnessReport(counts if randomized else counts.astype(int), groups, strata)
     _warn_of_undefined(report)
     return report
-
-
-def prejudice_index(y: Any, z: Any) -> float:
-    """The mutual information between labels or decisions `y` and groups `z`, in nats.
-
-        PI = Σ P(y, z)·log[P(y, z) / (P(y)·P(z))]
-
-    It is 0 when they are independent, as they are when everyone gets the same decision.
-
-    >>> round(prejudice_index([1, 1, 0, 0], ["a", "a", "b", "b"]), 3)  # log 2
-    0.693
-    """
-    check_same_rows(y=y, z=z)
-    groups, z = encode_groups("z", z)
-    y, labels = pd.factorize(as_column("y", y))
-    if len(labels) > 2:
-        raise ValueError(f"y holds more than two classes ({listed(labels)}): pass decisions.")
-    joint = np.bincount(2 * z + y, minlength=2 * len(groups)).reshape(-1, 2) / len(y)
-    return max(0.0, float(rel_entr(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum()))

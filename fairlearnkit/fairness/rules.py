@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-ERRORS = np.array([0.0, 1.0, 1.0, 0.0])  # which of tn, fp, fn, tp are mistakes
+from fairlearnkit.fairness.metrics import METRICS, confusion_counts
 
 
 class Rule(NamedTuple):
@@ -29,10 +29,10 @@ class Sample(NamedTuple):
 
     def counts(self, selected: np.ndarray | float) -> np.ndarray:
         """The observed confusion counts, flat: (refused, selected) for each cell in turn."""
-        width = self.P.shape[1]
-        cell, size = self.block * width + self.cell, self.n_blocks * width
-        chance = np.broadcast_to(selected, cell.shape)
-        return np.column_stack([np.bincount(cell, w, size) for w in (1 - chance, chance)]).ravel()
+        groups = self.P.shape[1] // 2  # in a block; each has two cells, for y = 0 and y = 1
+        group, y = np.divmod(self.cell, 2)
+        chance, group = np.broadcast_to(selected, y.shape), self.block * groups + group
+        return confusion_counts(y, chance, group, self.n_blocks * groups).ravel()
 
     def gains(self, price: np.ndarray) -> np.ndarray:
         """What selecting saves over refusing, blocks × cells, given a price for each count."""
@@ -41,7 +41,7 @@ class Sample(NamedTuple):
     @property
     def errors(self) -> np.ndarray:
         """The price of 1 for each mistake."""
-        return np.tile(ERRORS, self.n_blocks * self.P.shape[1] // 2)
+        return np.tile(METRICS["error"].top, self.n_blocks * self.P.shape[1] // 2)
 
 
 def chance_selected(rules: list[Rule], P: np.ndarray, block: np.ndarray) -> np.ndarray:

@@ -10,22 +10,19 @@ public inputs only, so calibration costs no privacy and can be cached.
 
 from collections.abc import Callable
 from functools import lru_cache
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
 
 from fairlearnkit.privacy import sums
-from fairlearnkit.privacy.mechanisms import MECHANISMS, NoisyScore, laplace_tail
+from fairlearnkit.privacy.laplace import laplace_tail
+from fairlearnkit.privacy.mechanisms import MECHANISMS, NoisyScore
 from fairlearnkit.privacy.noisy_counts import NoisyCounts, allowance
+from fairlearnkit.privacy.options import Options
 from fairlearnkit.privacy.statistic import Values, classical_pvalue, critical_value
 from fairlearnkit.validation import (
-    check_alpha,
-    check_choice,
-    check_epsilon,
     check_number,
-    check_rate_range,
 )
 
 Noisy = NoisyScore | NoisyCounts
@@ -40,30 +37,6 @@ class Calibrated(NamedTuple):
     tau: float
     threshold: float
     pvalue: Callable[[Values], Values]
-
-
-class Options(NamedTuple):
-    """The checked options of a test. `rates` is the null's range for the smaller of p and 1 − p."""
-
-    epsilon: float
-    alpha: float
-    mechanism: str
-    rates: tuple[float, float]
-    calibration: str
-
-
-def check_options(
-    epsilon: Any, alpha: Any, mechanism: Any, null_rate: Any, calibration: Any
-) -> Options:
-    epsilon, alpha = check_epsilon(epsilon), check_alpha(alpha)
-    check_number("epsilon", epsilon, 1e-9, 1e9)  # beyond these, rounding swallows score or noise
-    check_choice("mechanism", mechanism, [*MECHANISMS, "input"])
-    check_choice("calibration", calibration, ["exact", "monte_carlo", "none"])
-    ends = (null_rate, null_rate) if isinstance(null_rate, Real) else null_rate
-    low, high = (0.0, 1.0) if ends is None else check_rate_range("null_rate", ends)
-    # Swapping the rows changes no statistic, so p and 1 − p behave alike.
-    rates = min(low, 1 - high), min(high, 1 - low, 0.5)
-    return Options(epsilon, alpha, mechanism, rates, calibration)
 
 
 @lru_cache(maxsize=1024)

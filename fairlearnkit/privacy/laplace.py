@@ -5,10 +5,17 @@ If one person moves h by at most Δ, they change the release's density by a fact
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fairlearnkit.privacy.statistic import Values, plain
 from fairlearnkit.validation import as_generator, as_numbers, check_epsilon, check_number
+
+
+def laplace_tail(x: Values) -> Values:
+    """P(L > x) for Laplace noise L of scale 1."""
+    far = np.exp(-np.minimum(abs(x), 600)) / 2  # the cap avoids slow, subnormal floats
+    return np.where(x > 0, far, 1 - far)
 
 
 def laplace_mechanism(

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairlearnkit.privacy.laplace import laplace_tail
 from fairlearnkit.privacy.statistic import Values, chi2
 
 
@@ -89,12 +90,6 @@ MECHANISMS = {
         signed_distance, sensitivity=lambda n1, n0, tau: 1.0, boundary=lambda tau: 0.0
     ),
 }
-
-
-def laplace_tail(x: Values) -> Values:
-    """P(L > x) for Laplace noise L of scale 1."""
-    far = np.exp(-np.minimum(abs(x), 600)) / 2  # the cap avoids slow, subnormal floats
-    return np.where(x > 0, far, 1 - far)
 
 
 class NoisyScore(NamedTuple):

@@ -15,6 +15,7 @@ from scipy.special import gammaln, softmax, xlog1py, xlogy
 from fairlearnkit.privacy.statistic import Values
 
 NEGLECTED = 1e-30  # the most probability that the null tables leave out
+LEFT_OUT = 1e-12  # the same for an alternative's tables
 MOST_PEOPLE = 10**11  # beyond this, log-factorials lose too many digits
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly modulo 1 and never fall into step
 

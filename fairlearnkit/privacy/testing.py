@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairlearnkit.privacy.calibration import Calibrated, Options, calibrate, check_options
+from fairlearnkit.privacy.calibration import Calibrated, calibrate
+from fairlearnkit.privacy.options import NullRate, Options, check_options
 from fairlearnkit.privacy.statistic import Values, plain, split
 from fairlearnkit.validation import as_generator
-
-NullRate = float | tuple[float, float] | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -124,7 +124,8 @@ explore(
 # have names. You can do the exercises with NumPy.
 #
 # Every method is in the library `fairlearnkit`, imported as `flk`, and its code is meant to be read.
-# Type `flk.fairness_report?` in a cell for a function's help, or use `show_source` for its code:
+# Type `flk.fairness?` or `flk.privacy?` in a cell to see which files go with which lesson, and
+# `flk.fairness_report?` for a function's help. `show_source` shows a function's or a file's code:
 
 # %%
 show_source(flk.Metric.rate)  # only a sample: you need not follow it yet

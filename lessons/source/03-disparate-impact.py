@@ -25,7 +25,7 @@ import pandas as pd
 from ipywidgets import FloatSlider, IntSlider, SelectionSlider
 
 import fairlearnkit as flk
-from fairlearnkit.datasets.gaussians import make_impact_gaussians
+from fairlearnkit.datasets import make_impact_gaussians
 from fairlearnkit.teaching import COLOURS, GREY, MARKERS, check, explore, figure, progress
 
 # %% [markdown]

@@ -26,7 +26,7 @@ import pandas as pd
 from ipywidgets import Checkbox, Dropdown, FloatSlider, IntSlider
 
 import fairlearnkit as flk
-from fairlearnkit.datasets.gaussians import make_mistreatment_gaussians
+from fairlearnkit.datasets import make_mistreatment_gaussians
 from fairlearnkit.teaching import COLOURS, GREY, MARKERS, check, explore, figure, progress
 
 # %% [markdown]

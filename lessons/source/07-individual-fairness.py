@@ -21,7 +21,7 @@ from ipywidgets import FloatSlider, SelectionSlider
 from scipy.special import softmax
 
 import fairlearnkit as flk
-from fairlearnkit.datasets.population import make_population
+from fairlearnkit.datasets import make_population
 from fairlearnkit.teaching import COLOURS, GREY, check, explore, figure, progress
 
 # %% [markdown]

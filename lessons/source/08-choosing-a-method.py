@@ -118,7 +118,8 @@ with figure(
 # To find the thresholds, try 101 of them in each group, and note the rate and the mistakes of each.
 # The gap is at most `gap` exactly when all the rates fit in a window of that width. So slide a window
 # along, let each group take its best threshold inside, and keep the best window. The library's base
-# class checks the input, numbers the groups from 0, and supplies `predict` and `score`.
+# class supplies `predict` and `score`. Its `read_training` and `read_groups` check the input and
+# number the groups from 0.
 
 
 # %%
@@ -127,7 +128,7 @@ class GroupThresholds(FairClassifier):
         self.metric, self.gap, self.pos_label = metric, gap, pos_label
 
     def fit(self, X, y, *, sensitive_features):
-        X, y, z = self._read_training(X, y, sensitive_features)
+        X, y, z = self.read_training(X, y, sensitive_features)
         self.model_ = LogisticRegression(max_iter=500).fit(X, y)
         p, cuts = self.model_.predict_proba(X)[:, 1], np.linspace(0, 1, 101)
         counts = np.array([confusion_counts(y, p >= cut, z, len(self.groups_)) for cut in cuts])
@@ -145,7 +146,7 @@ class GroupThresholds(FairClassifier):
 
     def decision_probability(self, X, *, sensitive_features):
         p = self.model_.predict_proba(np.asarray(X))[:, 1]
-        return (p >= self.thresholds_[self._read_groups(sensitive_features)]).astype(float)
+        return (p >= self.thresholds_[self.read_groups(sensitive_features)]).astype(float)
 
 
 # %% [markdown]

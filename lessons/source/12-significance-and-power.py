@@ -32,8 +32,8 @@ from scipy.stats import binom
 
 import fairlearnkit as flk
 from fairlearnkit.privacy.mechanisms import MECHANISMS, signed_distance
-from fairlearnkit.privacy.power import type_ii_bound
 from fairlearnkit.privacy.statistic import chi2, critical_value
+from fairlearnkit.privacy.type_ii import type_ii_bound
 from fairlearnkit.teaching import COLOURS, GREY, MARKERS, check, explore, figure, progress
 
 NAMES = ["output", "input", "unit_circle"]

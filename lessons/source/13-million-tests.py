@@ -31,7 +31,7 @@ from scipy import stats
 from scipy.optimize import brentq
 
 import fairlearnkit as flk
-from fairlearnkit.datasets.genotypes import make_case_control
+from fairlearnkit.datasets import make_case_control
 from fairlearnkit.privacy.boundary import exact_tau
 from fairlearnkit.privacy.mechanisms import MECHANISMS
 from fairlearnkit.privacy.statistic import chi2

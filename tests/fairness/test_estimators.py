@@ -28,11 +28,11 @@ y = (X @ [1, 2, -1] + rng.logistic(size=200) > 0.5).astype(int)
 class SuppliesGroups:
     """scikit-learn's checks pass no groups. These alternate in `fit`, and are all 0 afterwards."""
 
-    def _read_training(self, X, y, z):
+    def read_training(self, X, y, z):
         rows = np.asarray(y).shape or (0,)
-        return super()._read_training(X, y, np.arange(rows[0]) % 2)
+        return super().read_training(X, y, np.arange(rows[0]) % 2)
 
-    def _read_groups(self, z):
+    def read_groups(self, z):
         return 0
 
 

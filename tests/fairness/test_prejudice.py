@@ -4,6 +4,7 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
@@ -85,3 +86,13 @@ def test_a_solve_that_stops_short_warns():
 def test_bad_parameters(name, value):
     with pytest.raises(ValueError, match=name):
         flk.PrejudiceRemover(**{name: value}).fit(X, y, sensitive_features=z)
+
+
+def test_prejudice_index_is_mutual_information():
+    assert flk.prejudice_index(y, z) == pytest.approx(mutual_info_score(y, z))
+    assert flk.prejudice_index(np.where(y, "yes", "no"), z) == pytest.approx(
+        flk.prejudice_index(y, z)
+    )
+    assert flk.prejudice_index(0 * y, z) == pytest.approx(0, abs=1e-15)
+    with pytest.raises(ValueError, match="more than two"):
+        flk.prejudice_index(np.arange(len(z)) / len(z), z)

@@ -172,14 +172,3 @@ def test_order_names_and_spelling_change_nothing(seed, labels):
     )
     assert other.rates.to_numpy()[::-1] == pytest.approx(plain.rates.to_numpy())
     assert [other.gap(m) for m in METRICS] == pytest.approx([plain.gap(m) for m in METRICS])
-
-
-def test_prejudice_index_is_mutual_information():
-    y, _, z = people()
-    assert flk.prejudice_index(y, z) == pytest.approx(metrics.mutual_info_score(y, z))
-    assert flk.prejudice_index(np.where(y, "yes", "no"), z) == pytest.approx(
-        flk.prejudice_index(y, z)
-    )
-    assert flk.prejudice_index(0 * y, z) == pytest.approx(0, abs=1e-15)
-    with pytest.raises(ValueError, match="more than two"):
-        flk.prejudice_index(np.arange(len(z)) / len(z), z)

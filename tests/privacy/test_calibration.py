@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import binom
 
 import fairlearnkit as flk
-from fairlearnkit.privacy.calibration import calibrate, check_options
+from fairlearnkit.privacy.calibration import calibrate
+from fairlearnkit.privacy.options import check_options
 
 SCORES = ["output", "unit_circle", "distance"]
 RATES = [0.0005, 0.0021, 0.009, 0.033, 0.12, 0.5, 0.73, 0.98, 0.9995]

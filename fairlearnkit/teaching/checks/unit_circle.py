@@ -3,12 +3,8 @@ from typing import Any
 import numpy as np
 
 from fairlearnkit.privacy.audit import audit_privacy
-from fairlearnkit.privacy.mechanisms import (
-    circle_map,
-    circle_norm,
-    circle_sensitivity,
-    laplace_tail,
-)
+from fairlearnkit.privacy.laplace import laplace_tail
+from fairlearnkit.privacy.mechanisms import circle_map, circle_norm, circle_sensitivity
 from fairlearnkit.privacy.statistic import critical_value, split
 from fairlearnkit.teaching.exercises import Mistake, exercise, expect_choice, expect_close
 
