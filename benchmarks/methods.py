@@ -107,7 +107,8 @@ def growth(X, y, z):
     pairs |= {f"10⁵ to 10⁶ tables, {name}": [few[name], many[name]] for name in few}
     table("Ten times the input", "Time", "Memory", "Target")
     for name, (small, large) in pairs.items():
-        time = timed(large, 3)[0] / timed(small)[0]
+        # In turns, so that a slow spell of the machine falls on both sizes.
+        time = np.median([timed(large, 1)[0] / timed(small)[0] for _ in range(5)])
         memory = peak_megabytes(large) / peak_megabytes(small)
         row(name, f"{time:.1f}×", f"{memory:.1f}×", verdict("12×", max(time, memory) <= 12))
 

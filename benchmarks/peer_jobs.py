@@ -98,15 +98,23 @@ def cvxpy_model(X, y):
     return w, b, d, cp.Minimize(loss / len(y))
 
 
-def linear_outcome(w, b, X, y, z, metric):
-    d = X @ w + b
-    objective = (log_loss(d, y) + w @ w / 2) / len(y)
-    return f"{outcome(1.0 * (d >= 0), y, z, metric)}, objective {objective:.6f}"
+def compare_linear(job, peer, target, data, metric, ours, solve):
+    """`ours` is (seconds, a fitted model); the peer's `solve()` gives w and b."""
+    (X, y, z), (seconds, model) = data, ours
+
+    def reached(w, b):
+        d = X @ w + b
+        objective = (log_loss(d, y) + w @ w / 2) / len(y)
+        return f"{outcome(1.0 * (d >= 0), y, z, metric)}, objective {objective:.6f}"
+
+    theirs, solution = timed(solve, 1)
+    ours = seconds, reached(model.coef_[0], model.intercept_)
+    compare(job, peer, target, ours, (theirs, reached(*solution)))
 
 
 def covariance():
     X, y, z = ADULT
-    ours, model = fit(flk.CovarianceClassifier(c=0), X, y, z)
+    ours = fit(flk.CovarianceClassifier(c=0), X, y, z)
 
     def solve():
         w, b, d, loss = cvxpy_model(X, y)
@@ -115,22 +123,16 @@ def covariance():
         assert problem.status == cp.OPTIMAL, problem.status
         return w.value, b.value
 
-    theirs, solution = timed(solve, 1)
-    compare(
-        "Covariance, Adult, c = 0",
-        "cvxpy with Clarabel",
-        200,
-        (ours, linear_outcome(model.coef_[0], model.intercept_, *ADULT, "selection_rate")),
-        (theirs, linear_outcome(*solution, *ADULT, "selection_rate")),
-    )
+    job = "Covariance, Adult, c = 0"
+    compare_linear(job, "cvxpy with Clarabel", 200, ADULT, "selection_rate", ours, solve)
 
 
 def mistreatment():
     import dccp  # noqa: F401 (importing it gives cvxpy the method)
 
     X, y, z = COMPAS
-    ours, model = fit(flk.CovarianceClassifier(constraints="fpr", c=0.3, relative=True), X, y, z)
-    c, share = model.bound_.iloc[0, 0], z[y == 0].mean()
+    ours = fit(flk.CovarianceClassifier(constraints="fpr", c=0.3, relative=True), X, y, z)
+    c, share = ours[1].bound_.iloc[0, 0], z[y == 0].mean()
 
     def solve():
         w, b, d, loss = cvxpy_model(X, y)
@@ -143,14 +145,8 @@ def mistreatment():
         assert problem.status == cp.OPTIMAL, problem.status
         return w.value, b.value
 
-    theirs, solution = timed(solve, 1)
-    compare(
-        "Mistreatment, COMPAS, FPR, relative c = 0.3",
-        "dccp",
-        20,
-        (ours, linear_outcome(model.coef_[0], model.intercept_, *COMPAS, "fpr")),
-        (theirs, linear_outcome(*solution, *COMPAS, "fpr")),
-    )
+    job = "Mistreatment, COMPAS, FPR, relative c = 0.3"
+    compare_linear(job, "dccp", 20, COMPAS, "fpr", ours, solve)
 
 
 def meta(aware):
