@@ -153,6 +153,8 @@ def as_column(name: str, values: Any) -> np.ndarray:
 def _distinct(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct values, and each row's position among them."""
     codes, values = pd.factorize(column, sort=True)
+    if values.dtype.kind in "mM":  # NumPy's tolist would turn dates into whole numbers
+        values = pd.Index(values).astype(object)
     return np.asarray(values), codes
 
 
@@ -204,14 +206,16 @@ def _group_column(name: str, z: Any) -> np.ndarray:
 
 
 def _refuse_continuous(name: str, values: np.ndarray, n_rows: int) -> None:
-    many = len(values) > max(10, n_rows / 2)
+    """Refuse values that hardly repeat. Numbers are refused sooner, and fractions soonest."""
+    many, advice = len(values) > max(10, n_rows / 2), "Merge them into a few groups."
     if values.dtype.kind in "iuf":
         fractions = (values % 1).any() and len(values) > min(10, max(2, n_rows / 2))
         many = many or fractions or len(values) > MOST_NUMERIC_GROUPS
+        advice = "Cut it into bands (pandas.cut), or pass it as text if the numbers are codes."
     if many:
         raise ValueError(
             f"{name} looks continuous: it has {len(values)} different values in {n_rows} rows. "
-            "Cut it into a few bands (pandas.cut), or pass it as text if the numbers are codes."
+            + advice
         )
 
 

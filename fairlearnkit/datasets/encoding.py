@@ -134,8 +134,13 @@ class Encoder:
     def _groups(self) -> pd.Series:
         numbers = Numbers(self.table[self.group])
         if numbers.marks and not numbers.unit:
-            z = numbers.values({numbers.marks[0]})
-            if z.count() == respell(numbers.column).count():  # else a group "NA" would be lost
+            z, typed = numbers.values({numbers.marks[0]}), respell(numbers.column)
+            if z.count() == typed.count():  # else a group "NA" would be lost
+                if (merged := typed.groupby(z).transform("nunique") > 1).any():
+                    self.notes.append(
+                        f"Column {self.group!r}: merged {listed(typed[merged].unique())}, which "
+                        f"are equal as numbers, in {self._by_group(merged)}."
+                    )
                 return z
         z = self._text(self.group)
         names = z.dropna().unique()

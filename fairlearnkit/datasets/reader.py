@@ -57,10 +57,11 @@ def load_table(
     """
     table, separator, notes = read_cells(path, [label, group], sheet=sheet, encoding=encoding)
     encoder = Encoder(table, label, group, missing, ignore, decimal, plain=separator == ",")
+    encoder.notes += notes
     data = encoder.dataset(pos_label)
     # Errors have named lines of the file; the result is the same wherever its rows stood.
     parts = {name: getattr(data, name).reset_index(drop=True) for name in ("X", "y", "z", "frame")}
-    return replace(data, **parts, notes=(*notes, *data.notes))
+    return replace(data, **parts)
 
 
 def read_cells(

@@ -112,6 +112,13 @@ class LinearFairClassifier(FairClassifier):
     __metadata_request__decision_function = {"sensitive_features": True}
     __metadata_request__predict_proba = {"sensitive_features": True}
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def read_training(self, X: Any, y: Any, z: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        self.__dict__.pop("coef_", None)  # a fit that fails must not leave the last one's weights
+        return super().read_training(X, y, z)
+
     def _margin(self, X: np.ndarray, z: Any) -> np.ndarray:
         raise NotImplementedError
 

@@ -90,6 +90,7 @@ class AverageIndividualFairness(BaseEstimator):
 
     def fit(self, X: Any, Y: Any) -> Self:
         """Learn from the features X (people × features) and the labels Y (people × tasks)."""
+        self.__dict__.pop("weights_", None)  # a fit that fails must not leave the last one's
         alpha, rounds = check_alpha(self.alpha), check_count("rounds", self.rounds)
         check_choice("rate", self.rate, ("error", "fpr", "fnr"))
         check_choice("solver", self.solver, AUDITORS)
@@ -128,6 +129,9 @@ class AverageIndividualFairness(BaseEstimator):
                 stacklevel=2,
             )
         return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
 
     def for_new_tasks(self, Y_new: Any) -> Self:
         """A model for other tasks, given the training people's labels in them.

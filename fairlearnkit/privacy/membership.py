@@ -5,7 +5,9 @@ the mean rⱼ. A member pulls every sⱼ a little towards gⱼ, so
 
     Dⱼ = |gⱼ − rⱼ| − |gⱼ − sⱼ|,     T = mean(D) / (sd(D) / √m)   over m SNPs
 
-is large for a member, and about standard normal for anyone else from the same population.
+is large for a member, and about standard normal for anyone else from the same population. That
+needs each gⱼ to be 0 or 1, and each sⱼ to lie between. A genotype of ½, or noise that pushes sⱼ
+outside, lowers everyone's T: compare it then with the T of people known to be outsiders.
 """
 
 import numpy as np
@@ -21,7 +23,7 @@ def membership_score(genotypes: ArrayLike, *, study: ArrayLike, reference: Array
     Parameters
     ----------
     genotypes : from 0 to 1, shaped (SNPs,) for one person or (people, SNPs)
-    study : the published mean at each SNP; noise may have pushed it outside [0, 1]
+    study : the published mean at each SNP
     reference : the mean at each SNP in a population like the study's
 
     >>> round(membership_score([1, 0, 1], study=[0.6, 0.3, 0.4], reference=[0.5, 0.5, 0.4]), 2)
@@ -36,6 +38,6 @@ def membership_score(genotypes: ArrayLike, *, study: ArrayLike, reference: Array
         raise ValueError(f"genotypes, study and reference must hold the same SNPs, not {shapes}.")
     if g.min() < 0 or g.max() > 1:
         raise ValueError("genotypes must lie from 0 to 1: halve allele counts of 0, 1 and 2.")
-    closer = np.abs(g - r) - np.abs(g - s)
-    error = closer.std(axis=-1, ddof=1) / np.sqrt(len(s))
-    return plain(closer.mean(axis=-1) / np.maximum(error, np.finfo(float).eps))
+    D = np.abs(g - r) - np.abs(g - s)
+    standard_error = D.std(axis=-1, ddof=1) / np.sqrt(len(s))
+    return plain(D.mean(axis=-1) / np.maximum(standard_error, np.finfo(float).eps))

@@ -192,3 +192,8 @@ def test_a_mostly_empty_column_that_costs_rows_is_pointed_out():
     frame["remark"] = ["late"] * 4 + [None] * 16
     with pytest.warns(UserWarning, match="Most cells are empty in 'remark': consider ignore="):
         from_frame(frame, label="hired", group="sex", missing="drop")
+
+
+def test_groups_that_are_equal_only_as_numbers_are_merged_with_a_note():
+    frame = people(sex=["1.1", "1.10", "1.2"] * 4)
+    assert noted(frame, r"merged '1.1', '1.10'.* 8 row").z.nunique() == 2

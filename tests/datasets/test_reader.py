@@ -14,7 +14,9 @@ from openpyxl import Workbook
 import fairlearnkit
 from fairlearnkit.datasets import load_table, reader
 
-pytestmark = pytest.mark.filterwarnings("ignore:(Column|Dropped|Filled):UserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:(Column|Dropped|Filled|The header|The text):UserWarning"
+)
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=120)
 
 ROWS = [
@@ -109,8 +111,9 @@ def test_the_header_is_found_without_its_names(tmp_path, name):
 
 
 def test_guesses_about_the_file_are_noted(load):
-    assert "header is line 3" in load(SAME["title"]).notes[0]
-    assert "cp1252" in load(SAME["Windows"]).notes[0]
+    for name, guess in ("title", "header is line 3"), ("Windows", "cp1252"):
+        with pytest.warns(UserWarning, match=guess):
+            assert guess in load(SAME[name]).notes[0]
     assert load(text()).notes == ()
 
 

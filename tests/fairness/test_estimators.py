@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fairlearnkit as flk
@@ -82,6 +83,7 @@ BAD_INPUT = {
     "more than two classes": (X, np.arange(200) % 3, z),
     "one group only": (X, y, ["a"] * 200),
     "looks continuous: it has 200": (X, y, X[:, 0]),
+    "looks continuous: it has 150.*Merge them": (X, y, [f"g{i % 150}" for i in range(200)]),
     "looks continuous: it has 50": (X, y, 20 + np.arange(200) % 50),
     "pos_label": (X, np.where(y, "hired", "rejected"), z),
     "sensitive_features is missing": (X, y, None),
@@ -158,3 +160,22 @@ def test_order_names_and_spelling_change_nothing(model, labels):
     )
     predicted = other.predict(X, sensitive_features=renamed)
     assert set(predicted[wanted == 1]) == {labels[1]} and set(predicted[wanted == 0]) == {labels[0]}
+
+
+@every_model
+def test_a_fit_that_fails_leaves_no_model(model):
+    refitted = clone(model).fit(X, y, sensitive_features=z).set_params(pos_label=0)
+    for failed in clone(model), refitted:
+        with pytest.raises(ValueError, match="sensitive_features is missing"):
+            failed.fit(X, y)
+        with pytest.raises(NotFittedError):
+            failed.predict(X, sensitive_features=z)
+
+
+@every_model
+def test_groups_may_be_dates_in_any_unit(model):
+    days = np.where(z == "a", np.datetime64("2020-01-01"), np.datetime64("2021-01-01"))
+    fitted = clone(model).fit(X, y, sensitive_features=days.astype("datetime64[ns]"))
+    assert fitted.groups_.tolist() == [pd.Timestamp("2020-01-01"), pd.Timestamp("2021-01-01")]
+    named = clone(model).fit(X, y, sensitive_features=z)
+    assert fitted.score(X, y, sensitive_features=days) == named.score(X, y, sensitive_features=z)

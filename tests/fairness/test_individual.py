@@ -310,3 +310,11 @@ CANNOT_APPLY = {
 )
 def test_scikit_learns_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_a_fit_that_fails_leaves_no_model():
+    for model in quick(), quick().fit(X, Y).set_params(pos_label=0):
+        with pytest.raises(ValueError, match="random_state"):
+            model.set_params(random_state="seed").fit(X, Y)
+        with pytest.raises(NotFittedError):
+            model.decision_probability(X)
