@@ -2,7 +2,7 @@
 
     ℓ ≤ A / B ≤ u,    A and B weighted sums of one group's confusion counts.
 
-A `Bound` gives ℓ and u. A `Parity` ties them to a level that the groups share and the solver picks.
+A `Bound` gives ℓ and u. A `Parity` ties them to a shared level v, which the solver picks.
 """
 
 import math
@@ -114,8 +114,8 @@ class Limits:
         shape = len(self.terms), len(coin)
         self.top = np.reshape([np.outer(t.among, t.metric.top) for t in self.terms], shape)
         self.bottom = np.reshape([np.outer(t.among, t.metric.bottom) for t in self.terms], shape)
-        self.size = self.bottom @ coin
-        shared = [
+        self.size = self.bottom @ coin  # B under a coin toss: 0 only if no rule can fill it
+        shared = [  # one for each level
             (c, m) for c in constraints if isinstance(c, Parity) for m in as_metrics(c.metric)
         ]
         self.fractional = np.array([not metric.is_linear for _, metric in shared], dtype=bool)
@@ -129,7 +129,7 @@ class Limits:
                 )
             if isinstance(constraint, Bound):
                 self.fixed[:, row] = constraint.limits(group)
-            else:  # the level is u, and ℓ is u − gap or τ·u
+            else:  # u = v, and ℓ is v − gap or τ·v
                 self.fixed[0, row] = -(constraint.gap or 0)
                 ratio = 1 if constraint.ratio is None else constraint.ratio
                 self.tied[:, row, shared.index((constraint, metric))] = ratio, 1

@@ -1,12 +1,13 @@
 """The paper's route to the covariance bounds, in cvxpy.
 
 Disparate impact is one convex program. For mistreatment, |Cov| ≤ c is two inequalities of the
-form Σ aᵢ·gᵢ ≤ c. With the convex depth hᵢ = −gᵢ = max(0, −yᵢ·dᵢ), each is
+form Σ aᵢ·gᵢ ≤ c. With the convex depth hᵢ = −gᵢ = max(0, −sᵢ·dᵢ), each is
 
     Σ aᵢ⁻·hᵢ − Σ aᵢ⁺·hᵢ ≤ c,        a⁺ = max(a, 0),  a⁻ = max(−a, 0)
 
-a difference of convex functions. The convex-concave procedure replaces the second sum by its
-tangent, allows some slack at the price τ, solves that convex program, raises τ and repeats.
+a difference of convex functions: lesson 04's H₀ − H₁ ≤ c and, with −a for a, H₁ − H₀ ≤ c. The
+convex-concave procedure replaces the second sum by its tangent T, allows a slack ξ at the price τ,
+solves that convex program, raises τ and repeats.
 """
 
 import warnings
@@ -26,16 +27,16 @@ class ConvexRoute:
     def __init__(self, data: LogisticLoss, loss: str, covariances: Covariances) -> None:
         n = len(data.y)
         # People who are alike in every way become one weighted row: COMPAS shrinks tenfold.
-        alike = np.column_stack([data.rows, covariances.y, covariances.a.T])
+        alike = np.column_stack([data.rows, covariances.s, covariances.a.T])
         _, first, count = np.unique(alike, axis=0, return_index=True, return_counts=True)
-        y = covariances.y[first]
-        self.covariances = Covariances(covariances.a[:, first] * count, covariances.linear, y)
+        s = covariances.s[first]
+        self.covariances = Covariances(covariances.a[:, first] * count, covariances.linear, s)
 
         # θ = W·u spares the solver any badly scaled or duplicate columns.
         self.W = whitening(data.hessian(np.zeros(n)) / n)
         self.rows = data.rows[first] @ self.W
         self.u = cp.Variable(self.W.shape[1])
-        self.margin = cp.multiply(y, self.rows @ self.u)
+        self.margin = cp.multiply(s, self.rows @ self.u)
         losses = cp.logistic(-self.margin) if loss == "logistic" else cp.pos(1 - self.margin)
         ridge = cp.sum_squares((np.sqrt(data.penalty / n)[:, None] * self.W) @ self.u) / 2
         self.loss = count / n @ losses + ridge
@@ -47,7 +48,7 @@ class ConvexRoute:
 
     def constrained(self, c: np.ndarray) -> tuple[list[np.ndarray], bool]:
         """θ after each step, and whether the steps settled. Call `unconstrained` first."""
-        a, linear, y = self.covariances.a, self.covariances.linear, self.covariances.y
+        a, linear, s = self.covariances.a, self.covariances.linear, self.covariances.s
         impact = [cp.abs(a[linear] @ self.rows @ self.u) <= c[linear]] if linear.any() else []
         if linear.all():
             accurate = _solve(cp.Problem(cp.Minimize(self.loss), impact))
@@ -64,7 +65,8 @@ class ConvexRoute:
         iterates = []
         for step in range(MOST_STEPS):
             before, wrong = self.loss.value, self.margin.value < 0
-            tangent.value = np.maximum(a, 0) * wrong * -y @ self.rows
+            # The slope of Σ a⁺·h, where hᵢ is −sᵢ·dᵢ for those now wrong and 0 for the rest.
+            tangent.value = np.maximum(a, 0) * wrong * -s @ self.rows
             tau.value = min(FIRST_TAU * GROWTH**step, LARGEST_TAU)
             accurate = _solve(problem)
             iterates.append(self.W @ self.u.value)

@@ -1,6 +1,6 @@
 """A linear classifier with bounded covariances (Zafar et al. 2019).
 
-    minimise    L(θ) = Σ loss(yᵢ·dᵢ) + (l2/2)·‖w‖²,    dᵢ = w·xᵢ + b,    θ = (w, b),    yᵢ = ±1
+    minimise    L(θ) = Σ loss(sᵢ·dᵢ) + (l2/2)·‖w‖²,    dᵢ = w·xᵢ + b,    θ = (w, b),    sᵢ = 2yᵢ − 1
     subject to  |Cov(θ)| ≤ c    for each constrained rate and each group
 
 `proxy.py` defines the covariances. `fast_route.py` solves the problem quickly, and

@@ -33,13 +33,14 @@ class Learner:
 
     def __init__(self, rows: np.ndarray, Y: np.ndarray, rate: str, rho: np.ndarray) -> None:
         self.rows, self.Y, self.counted, self.rho = rows, Y, counted(Y, rate), rho
-        self.stake = 1 / np.where(rho > 0, rho, np.inf)
+        self.stake = 1 / np.where(rho > 0, rho, np.inf)  # 1/ρᵢ, or 0 for a person who has no rate
         self.inverse = np.linalg.pinv(rows, rtol=1e-10)  # one serves every task and round
         sign = 2.0 * Y - 1
         self.plain, self.counted_sign = self.inverse @ sign / len(Y), sign * self.counted
 
     def decide(self, w: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The decisions for `rows` in every task."""
+        # Least squares is linear in its target: add the fit to ±1/n and the fit to ±wᵢ/ρᵢ.
         coef = self.plain + (self.inverse * (w * self.stake)) @ self.counted_sign
         return rows @ coef > 1e-12  # so that rounding cannot break a tie
 

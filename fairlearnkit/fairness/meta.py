@@ -37,7 +37,7 @@ Constraints = Bound | Parity | Sequence[Bound | Parity] | None
 
 
 class MetaFairClassifier(FairClassifier):
-    """The most accurate rule, perhaps randomised, whose rates by group meet the constraints.
+    """The most accurate rule found, perhaps randomised, whose rates by group meet the constraints.
 
     Parameters
     ----------

@@ -19,6 +19,7 @@ from fairlearnkit.fairness.constraints import Limits
 from fairlearnkit.fairness.rules import Rule, Sample
 
 MOST_ROUNDS = 500
+PENALTY = 100  # times n mistakes for a unit of slack, so that the bounds come first
 
 
 class Mixture(NamedTuple):
@@ -34,6 +35,7 @@ def best_cut(P: np.ndarray, cell: np.ndarray, gain: np.ndarray, along: np.ndarra
     """The cut along s = P @ along, from either end, that gains most on the *observed* cells."""
     s = P @ along
     order, scale = np.argsort(s), np.abs(along).max()
+    # A value beyond each end, so that a cut may select everyone or nobody.
     s = np.concatenate([[-2 * scale - 1], s[order], [2 * scale + 1]])
     cuts = np.flatnonzero(np.diff(s) > 1e-12 * scale)  # never between people who tie
     gained = np.append(0, np.cumsum(gain[cell[order]]))
@@ -65,7 +67,7 @@ class Pool:
         self.tilts = [*(1 - cells / 2), *(1 + cells)] if len(cells) > 2 else []
 
     def _observe(self, rule: Rule) -> np.ndarray:
-        """The rule's confusion counts, for each person in its block."""
+        """The rule's confusion counts over its block's size: what one person adds, on average."""
         P, cell = self.blocks[rule.block]
         counts = np.zeros((self.sample.n_blocks, 2 * P.shape[1]))
         counts[rule.block] = np.bincount(2 * cell + (P @ rule.gain > 0), minlength=2 * P.shape[1])
@@ -104,7 +106,7 @@ class Pool:
         extra = np.zeros((len(rows), m + len(side)))
         extra[: len(side)] = np.hstack([moves / n, -np.eye(len(side))])
         result = linprog(
-            np.concatenate([self.sample.errors @ self.counts, [0] * m, [100 * n] * len(side)]),
+            np.concatenate([self.sample.errors @ self.counts, [0] * m, [PENALTY * n] * len(side)]),
             A_ub=np.hstack([rows @ self.counts, extra]),
             b_ub=np.append(np.zeros(len(side)), -self.least),
             A_eq=np.hstack([in_block, np.zeros((len(in_block), extra.shape[1]))]),
@@ -120,6 +122,7 @@ class Pool:
             if share > 0
         ]
         mixture = Mixture(result.fun, rules, self.counts @ people, levels + result.x[k : k + m] / n)
+        # SciPy's marginals are −λ, so this is the Lagrangian's price on each count.
         return mixture, self.sample.errors - result.ineqlin.marginals @ rows
 
     def solve(self, levels: np.ndarray, B: np.ndarray, reach: float = 0.0) -> Mixture:

@@ -68,7 +68,7 @@ class FairnessReport:
         return largest_gap(self._counts, metric)
 
     def ratio(self, metric: str | Metric) -> float:
-        """The smallest rate over the largest; NaN if all are 0."""
+        """The smallest rate over the largest; NaN if all are 0, in any stratum or rate compared."""
         rates = np.array([m.rate(self._counts) for m in as_metrics(metric)])
         largest = rates.max(axis=-1)
         return float(np.min(rates.min(axis=-1) / np.where(largest > 0, largest, np.nan)))

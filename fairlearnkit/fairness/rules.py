@@ -2,6 +2,9 @@
 
 A cell c is a (stratum, group, label). A block holds the cells that a person may be in, given what
 the rule is told: one stratum for a blind rule, one group of one stratum for an aware rule.
+
+With two groups and no strata, a blind rule has one block of four cells, (z, y) = (0, 0), (0, 1),
+(1, 0), (1, 1). The gains (−½, ½, −½, ½) give s = p − ½, and prices add the λ·ψ of lesson 05.
 """
 
 from typing import NamedTuple

@@ -6,8 +6,8 @@ For linear rates q_z(f) = α₀ + E[f(x)·ψ_z(x)] and p(x) = P(y = 1 | x),
     D(λ) = E[s_λ(x)₊] + Σ (α₀ − u_z)·λ_z + Σ (u_z − ℓ_z)·(λ_z)₊.
 
 The slope of D in λ_z is q_z − ℓ_z where λ_z > 0 and q_z − u_z where λ_z < 0, for the rule s_λ > 0.
-For a fractional rate, A − ℓB and A − uB take their places. No label is read: every expectation is
-under the estimated probabilities, so the observed rates can miss the bounds.
+For a fractional rate A/B, A − ℓB and A − uB take their places. No label is read: every expectation
+is under the estimated probabilities, so the observed rates can miss the bounds.
 """
 
 import numpy as np
@@ -34,6 +34,8 @@ def minimise_dual(
     edges = limits.at(levels)
     free = np.isinf(edges)
     edges = np.where(free, edges[::-1], edges)
+    # q − ℓ and q − u, as weights on the counts. Even entries are for refusing and odd ones for
+    # selecting: α₀ is the rate if all are refused, and ψ is what selecting adds.
     excess = (limits.top - edges[..., None] * limits.bottom) / share[:, None]
     offset = excess[..., 0::2] @ mass  # α₀ − ℓ and α₀ − u
     psi = excess[..., 1::2] - excess[..., 0::2]
@@ -50,6 +52,7 @@ def minimise_dual(
         selected = np.einsum("ij,ij->i", chances, gain(trace[t])[where]) > 0
         mass_selected = np.bincount(where.ravel(), (chances * selected[:, None]).ravel(), len(mass))
         slopes = offset + psi @ mass_selected / BATCH
+        # Step with the floor's slope and with the ceiling's. Each counts on its own side of 0.
         up, down = np.where(free, 0, trace[t] - step * slopes / np.sqrt(t + 1))
         trace[t + 1] = np.maximum(up, 0) + np.minimum(down, 0)  # may stop at the kink at 0
     lam = trace[STEPS // 2 :].mean(axis=0)

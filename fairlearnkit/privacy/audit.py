@@ -36,11 +36,7 @@ class Audit:
 
 
 def audit_privacy(
-    mechanism: Callable[[np.ndarray], ArrayLike],
-    sizes: tuple[int, int],
-    *,
-    vectorized: bool = True,
-    log: bool = False,
+    mechanism: Callable[[np.ndarray], ArrayLike], sizes: tuple[int, int], *, log: bool = False
 ) -> Audit:
     """The largest privacy loss over all neighbouring tables, and a pair that reaches it.
 
@@ -51,7 +47,6 @@ def audit_privacy(
     mechanism : maps tables shaped (n, 2, 2) to the chance that each is rejected, shaped (n,), or
         to the chance of every outcome, shaped (n, outcomes). Chances are computed, not sampled.
     sizes : the public column totals (N₁, N₀).
-    vectorized : False if `mechanism` takes one table at a time.
     log : True if it gives the logarithm of every outcome's chance. The audit is then exact in
         the far tails too; without it, a loss above 20 may be reported as infinite.
 
@@ -65,7 +60,7 @@ def audit_privacy(
         raise ValueError(f"mechanism must be a function from tables to chances; got {mechanism!r}.")
     tables = every_table(sizes)
     stack = tables.reshape(-1, 2, 2).astype(float)
-    answer: Any = mechanism(stack) if vectorized else [mechanism(table) for table in stack]
+    answer = mechanism(stack)
     chances = _as_chances(answer, len(stack), log).reshape(*tables.shape[:2], -1)
     low, high = _log_bounds(chances, log)
 
@@ -106,7 +101,8 @@ def _as_chances(answer: Any, n: int, log: bool) -> np.ndarray:
     if values.ndim != 2 or len(values) != n:
         raise ValueError(
             f"mechanism must return shape {'' if log else f'({n},) or '}({n}, outcomes) for {n} "
-            f"tables, not {values.shape}. If it takes one table, pass vectorized=False."
+            f"tables, not {values.shape}. If your f takes one table, audit "
+            "lambda tables: [f(table) for table in tables]."
         )
     chances = np.exp(np.minimum(values, 1)) if log else values
     if not (chances.min() >= -PRECISION and np.allclose(chances.sum(axis=1), 1)):

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, stats
 
 from fairlearnkit.privacy import sums
 from fairlearnkit.privacy.laplace import laplace_tail
@@ -21,9 +21,7 @@ from fairlearnkit.privacy.mechanisms import MECHANISMS, NoisyScore
 from fairlearnkit.privacy.noisy_counts import NoisyCounts, allowance
 from fairlearnkit.privacy.options import Options
 from fairlearnkit.privacy.statistic import Values, classical_pvalue, critical_value
-from fairlearnkit.validation import (
-    check_number,
-)
+from fairlearnkit.validation import check_number
 
 Noisy = NoisyScore | NoisyCounts
 Tail = tuple[np.ndarray, np.ndarray]  # increasing values of t, and G(t) at each
@@ -42,24 +40,25 @@ class Calibrated(NamedTuple):
 @lru_cache(maxsize=1024)
 def calibrate(n1: int, n0: int, options: Options) -> Calibrated:
     """Choose the ellipse and the cut-off for groups of N₁ and N₀ people."""
-    epsilon, alpha, mechanism, rates, calibration = options
+    epsilon, alpha, mechanism, null_range, calibration = options
     check_number("the number of people", n1 + n0, 2, sums.MOST_PEOPLE)
     tau = critical_value(alpha)
     if calibration == "none":
         return _uncalibrated(n1, n0, epsilon, mechanism, tau)
-    if mechanism in ("unit_circle", "distance") and rates[0] < rates[1]:
+    if mechanism in ("unit_circle", "distance") and null_range[0] < null_range[1]:
         tau = _balanced_tau(n1, n0, options)
     noisy: Noisy = (
-        NoisyCounts(n1, n0, epsilon, allowance(n1, n0, epsilon, alpha), rates)
+        NoisyCounts(n1, n0, epsilon, allowance(n1, n0, epsilon, alpha), null_range)
         if mechanism == "input"
         else NoisyScore(MECHANISMS[mechanism], n1, n0, epsilon, tau)
     )
     if calibration == "monte_carlo":
-        knots, tail = _simulated_tail(noisy, rates)
+        knots, tail = _simulated_tail(noisy, null_range)
     elif isinstance(noisy, NoisyCounts):
         knots, tail = _integrated_tail(noisy)
     else:
-        knots, tail = _summed_tail(noisy, rates)
+        knots, tail = _summed_tail(noisy, null_range)
+    # Add what the sums left out, and make G fall from 1, so that it can be inverted.
     log_tail = np.log(np.minimum.accumulate(np.minimum(tail + sums.NEGLECTED, 1)))
     log_tail[0] = 0
     if np.log(alpha) < log_tail[-1] + np.log(10):
@@ -78,9 +77,9 @@ def _balanced_tau(n1: int, n0: int, options: Options) -> float:
     quantile. A thinner ellipse wins that room back at ordinary rates. Any τ gives a valid test.
     """
     epsilon, alpha, mechanism = options[:3]
-    m = (n1 + n0) // 2 + np.array([-1.0, 0.0])
+    m = (n1 + n0) // 2 + np.array([-1.0, 0.0])  # at p = ½; odd and even totals differ
     row, a, weight = sums.tables_with_totals(m, n1, n0, blur=0)
-    clearance = -np.log(2 * alpha) if alpha < 0.5 else np.log(2 - 2 * alpha)
+    clearance = stats.laplace.isf(alpha)  # noise of scale 1 exceeds this with chance α
 
     def excess(tau: float) -> float:
         noisy = NoisyScore(MECHANISMS[mechanism], n1, n0, epsilon, tau)
@@ -93,10 +92,10 @@ def _balanced_tau(n1: int, n0: int, options: Options) -> float:
     return low if excess(low) <= 0 else optimize.brentq(excess, low, high, rtol=1e-4)
 
 
-def _summed_tail(noisy: NoisyScore, rates: tuple[float, float]) -> Tail:
+def _summed_tail(noisy: NoisyScore, null_range: tuple[float, float]) -> Tail:
     """G, as a sum over the null's tables of their probability times the Laplace tail."""
     n1, n0, epsilon = noisy.n1, noisy.n0, noisy.epsilon
-    grid = sums.rate_grid(*rates, n1 + n0, step=0.1)
+    grid = sums.rate_grid(*null_range, n1 + n0, step=0.1)
     # Weak noise no longer hides that counts are whole numbers, so more of them are needed.
     m, chance_of_m = sums.null_totals(grid, n1 + n0, most=int(np.clip(600 * epsilon, 300, 1200)))
     row, a, weight = sums.tables_with_totals(m, n1, n0, blur=0.25 / epsilon)
@@ -114,6 +113,7 @@ def _summed_tail(noisy: NoisyScore, rates: tuple[float, float]) -> Tail:
         cell + 1, weight * share, size
     )
 
+    # (rates × totals) @ (totals × knots) @ (knots × values of t)
     tails = chance_of_m @ mass.reshape(len(m), -1) @ laplace_tail(knots - knots[:, None])
     return noisy.boundary + noisy.scale * knots, tails.max(axis=0)
 
@@ -123,17 +123,17 @@ def _integrated_tail(noisy: NoisyCounts) -> Tail:
     step = float(np.clip(0.4 / noisy.epsilon, 0.2, 0.6))
     u, du = np.linspace(0, 12, 4000, retstep=True)
     tail = np.zeros(len(u))
-    for rate in sums.rate_grid(*noisy.rates, noisy.n1 + noisy.n0, step):
+    for rate in sums.rate_grid(*noisy.null_range, noisy.n1 + noisy.n0, step):
         statistic, weight = noisy.null_statistics(rate)
         above = np.minimum(np.log1p(statistic) / du + 1, len(u) - 1).astype(int)
         tail = np.maximum(tail, np.bincount(above, weight, len(u))[::-1].cumsum()[::-1])
     return np.expm1(u), tail
 
 
-def _simulated_tail(noisy: Noisy, rates: tuple[float, float]) -> Tail:
+def _simulated_tail(noisy: Noisy, null_range: tuple[float, float]) -> Tail:
     """G, by counting simulated releases. They involve no real data, so the seed can be fixed."""
     rng = np.random.default_rng(0)
-    grid = sums.rate_grid(*rates, noisy.n1 + noisy.n0, step=0.6)
+    grid = sums.rate_grid(*null_range, noisy.n1 + noisy.n0, step=0.6)
     size = SIMULATED_TABLES // len(grid)
     draws = [(rng.binomial(noisy.n1, p, size), rng.binomial(noisy.n0, p, size)) for p in grid]
     worst = np.max([np.sort(noisy.release(a, b, rng)) for a, b in draws], axis=0)
@@ -145,7 +145,7 @@ def _simulated_tail(noisy: Noisy, rates: tuple[float, float]) -> Tail:
 def _uncalibrated(n1: int, n0: int, epsilon: float, mechanism: str, tau: float) -> Calibrated:
     """The classical cut-off and p-value, as if there were no noise."""
     if mechanism == "input":
-        counts = NoisyCounts(n1, n0, epsilon, kappa=0.0, rates=(1 / (n1 + n0), 0.5))
+        counts = NoisyCounts(n1, n0, epsilon, kappa=0.0, null_range=(1 / (n1 + n0), 0.5))
         return Calibrated(counts, tau, tau, classical_pvalue)
     noisy = NoisyScore(MECHANISMS[mechanism], n1, n0, epsilon, tau)
     centre = noisy.score(n1 / 2, n0 / 2)

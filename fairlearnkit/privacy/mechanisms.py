@@ -21,7 +21,8 @@ from fairlearnkit.privacy.statistic import Values, chi2
 
 def output_sensitivity(n1: Values, n0: Values) -> Values:
     """The most that one person can change χ². It tends to 4 for equal groups, however large."""
-    return (n1 + n0) / n1 * (n1 + n0) / n0 * (1 - 1 / (np.maximum(n1, n0) + 1))
+    n, larger = n1 + n0, np.maximum(n1, n0)
+    return (n / n1) * (n / n0) * larger / (larger + 1)
 
 
 def circle_map(a: Values, b: Values, n1: Values, n0: Values, tau: Values) -> tuple[Values, Values]:
@@ -46,16 +47,18 @@ def circle_sensitivity(n1: Values, n0: Values, tau: Values) -> Values:
 def signed_distance(a: Values, b: Values, n1: Values, n0: Values, tau: Values) -> Values:
     """How many records lie between (a, b) and the ellipse; negative inside it.
 
-    Let x = (a − N₁/2, b − N₀/2), and let the ellipse reach as far as h(w) in the direction w. The
-    distance is the largest w·x − h(w) on the square ‖w‖∞ = 1, so one record moves it by at most 1.
-    Here h(w)² = wᵀSw = (N₁w₁ + N₀w₀)²/4 + k²(w₁ − w₀)², with k² = τN₁N₀/(4N).
+    Let x = (a − N₁/2, b − N₀/2), and let the ellipse reach as far as h(w) in the direction w:
+    h(w)² = (N₁w₁ + N₀w₀)²/4 + k²(w₁ − w₀)², with k² = τN₁N₀/(4N). On the square ‖w‖∞ = 1,
+    w·x − h(w) counts the records to one tangent line. The ellipse is convex, so the largest count
+    is the distance, and one record moves it by at most 1.
     """
     r1, r0 = n1 / 2, n0 / 2
     k2 = tau * r1 * r0 / (n1 + n0)
     x1, x0 = a - r1, b - r0
     best = -np.inf
     for xi, xj, ri, rj in (x1, x0, r1, r0), (x0, x1, r0, r1):
-        # On the edge wᵢ = ±1 the objective is concave in wⱼ = ±t: clip its stationary point.
+        # On the edge wᵢ = ±1 the objective is concave in wⱼ = ±t: clip its stationary point,
+        # which is t = (±lean + k² − rᵢrⱼ) / (k² + rⱼ²).
         lean = xj * (ri + rj) * np.sqrt(k2 / (k2 + (rj - xj) * (rj + xj)))
         for sign in 1, -1:
             t = np.clip((sign * lean + (k2 - ri * rj)) / (k2 + rj**2), -1, 1)

@@ -111,9 +111,10 @@ def exponential(
     s: np.ndarray, epsilon: float, alpha: float, k: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """Spend ε/2 on picking k tables and ε/2 on testing them."""
+    lam = 4 * k / epsilon  # λ: one pick costs 2/λ
     # Minus the log of an exponential variable is Gumbel noise. The top k after it are k draws of
     # the exponential mechanism, and nothing underflows.
-    noisy = s - 4 * k / epsilon * np.log(rng.standard_exponential(len(s)))
+    noisy = s - lam * np.log(rng.standard_exponential(len(s)))
     picked = np.sort(np.argpartition(noisy, -k)[-k:])
     scale = 2 * k / epsilon
     margin = scale * float(np.log(k / alpha))  # Laplace noise exceeds it with chance α/2k
@@ -124,15 +125,16 @@ def sparse_vector(
     s: np.ndarray, epsilon: float, alpha: float, k: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """Algorithm 1 of Lyu, Su and Li (2017). It is private only if no noisy score is released."""
-    scale, ratio = 4 * k / epsilon, 1 / (2 * k)  # ν's scale, and ρ's as a share of it
+    lam, mu = 4 * k / epsilon, 2 / epsilon  # the scales of ν and of ρ
+    ratio = mu / lam
 
-    def excess(t: float) -> float:
-        """m · P(ν − ρ > t · scale) − α/2."""
-        tail = (np.exp(-t) - ratio**2 * np.exp(-t / ratio)) / (2 - 2 * ratio**2)
+    def excess(x: float) -> float:
+        """m · P(ν − ρ > t) − α/2, at the margin t = x · λ."""
+        tail = (np.exp(-x) - ratio**2 * np.exp(-x / ratio)) / (2 - 2 * ratio**2)
         return len(s) * tail - alpha / 2
 
-    margin = scale * brentq(excess, 0, np.log(2 * len(s) / alpha))
-    rho, nu = rng.laplace(scale=ratio * scale), rng.laplace(scale=scale, size=len(s))
+    margin = lam * brentq(excess, 0, np.log(2 * len(s) / alpha))
+    rho, nu = rng.laplace(scale=mu), rng.laplace(scale=lam, size=len(s))
     return np.flatnonzero(s + nu > margin + rho)[:k], margin
 
 

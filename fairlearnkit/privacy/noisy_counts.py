@@ -18,24 +18,27 @@ from fairlearnkit.privacy.sums import GOLDEN, NEGLECTED, binomial
 
 
 def allowance(n1: int, n0: int, epsilon: float, alpha: float) -> float:
-    """The κ with which noise alone takes the statistic past τ_α with probability close to α."""
+    """A κ with which noise alone passes τ_α with a chance of about α or less.
+
+    One count's noise exceeds ln(1/α)/ε in size with chance α. Once calibrated, any κ is valid.
+    """
     epsilon = min(epsilon, 50)  # a trace of κ keeps the denominator clear of 0
     return (np.log(alpha) / epsilon) ** 2 * (1 / n1**2 + 1 / n0**2) / critical_value(alpha)
 
 
 class NoisyCounts(NamedTuple):
-    """Input perturbation for given public inputs. `rates` bounds the smaller of p̃ and 1 − p̃."""
+    """Input perturbation for public inputs. `null_range` bounds the smaller of p̃ and 1 − p̃."""
 
     n1: int
     n0: int
     epsilon: float
     kappa: float
-    rates: tuple[float, float]
+    null_range: tuple[float, float]
     rough: bool = False  # whether `exceeds` may be imprecise on chances near 0 or 1
 
     def denominator(self, m: Values) -> Values:
         p = m / (self.n1 + self.n0)
-        p = np.clip(np.minimum(p, 1 - p), *self.rates)
+        p = np.clip(np.minimum(p, 1 - p), *self.null_range)
         return p * (1 - p) * (1 / self.n1 + 1 / self.n0) + self.kappa
 
     def statistic(self, a: Values, b: Values) -> Values:
@@ -52,12 +55,14 @@ class NoisyCounts(NamedTuple):
         noises has a density that is flat on ±s/2 and falls like exp(−2x) beyond.
         """
         n1, n0, m = self.n1, self.n0, a + b
+        # Times `unit`, the noisy gap in rates is gap + tilt·s + half the noises' difference.
         unit = self.epsilon * n1 * n0 / (n1 + n0)
         gap, tilt = (a / n1 - b / n0) * unit, (n0 - n1) / (n1 + n0) / 2
         reject = accept = 0.0
         for s, weight in zip(*self._nodes()):
             limit = unit * np.sqrt(threshold * self.denominator(m + s / self.epsilon))
             beyond = 0.0
+            # Rejection lies past either end. `far` is the mass beyond |x|, out of 1 + |s| in all.
             for x in limit - (gap + tilt * s), limit + (gap + tilt * s):
                 past = abs(x) - abs(s) / 2
                 far = np.maximum(-past, 0) + np.exp(-2 * np.clip(past, 0, 300)) / 2
@@ -89,7 +94,7 @@ class NoisyCounts(NamedTuple):
 @cache
 def _lattice(size: int = 28657) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Fibonacci's lattice of pairs of probabilities, as log-odds, with weights that sum to 1."""
-    u = np.linspace(-4.95, 4.95, size)
+    u = np.linspace(-4.95, 4.95, size)  # log-odds sinh(u) reach ±70: chances down to 1e-30
     order = np.arange(size) * round(size * GOLDEN) % size
     density = np.cosh(u) / np.cosh(np.sinh(u) / 2) ** 2
     return np.sinh(u), order, density * density[order] / (density @ density[order])
@@ -107,7 +112,7 @@ def _noisy_quantiles(
     k, weight = binomial(n, p, most=4000, outside=NEGLECTED / 4)
     step = min((np.sqrt(n * p * (1 - p)) + 1 / epsilon) / 32, 1 / epsilon) + np.ptp(k) / 8000
     step = 2 ** np.floor(np.log2(step))  # so that all whole counts fall alike on the grid
-    margin = int(72 / epsilon / step) + 2
+    margin = int(72 / epsilon / step) + 2  # e^−72 is below NEGLECTED
     mass = np.pad(np.bincount(((k - k[0]) / step + 0.5).astype(int), weight), margin)
     decay = np.exp(-epsilon * step)
     for _ in range(2):  # Laplace noise is one exponential variable minus another

@@ -19,12 +19,12 @@ NullRate = float | tuple[float, float] | None
 
 
 class Options(NamedTuple):
-    """The checked options of a test. `rates` is the null's range for the smaller of p and 1 − p."""
+    """The checked options of a test. `null_range` bounds the smaller of p and 1 − p."""
 
     epsilon: float
     alpha: float
     mechanism: str
-    rates: tuple[float, float]
+    null_range: tuple[float, float]
     calibration: str
 
 
@@ -38,8 +38,8 @@ def check_options(
     ends = (null_rate, null_rate) if isinstance(null_rate, Real) else null_rate
     low, high = (0.0, 1.0) if ends is None else check_rate_range("null_rate", ends)
     # Swapping the rows changes no statistic, so p and 1 − p behave alike.
-    rates = min(low, 1 - high), min(high, 1 - low, 0.5)
-    return Options(epsilon, alpha, mechanism, rates, calibration)
+    null_range = min(low, 1 - high), min(high, 1 - low, 0.5)
+    return Options(epsilon, alpha, mechanism, null_range, calibration)
 
 
 def check_rates(rates: Any) -> tuple[float, float]:

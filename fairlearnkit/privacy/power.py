@@ -42,6 +42,7 @@ def power(
     private = not (isinstance(epsilon, float) and epsilon == math.inf)
     options = check_options(epsilon if private else 1, alpha, mechanism, null_rate, calibration)
     n1, n0 = check_study_sizes(sizes)
+    # How many counts of each group to keep: fewer where a table costs more to judge.
     most = 600 if not private else 120 if mechanism == "input" else 250
     a, b, weight = likely_tables(check_rates(rates), n1, n0, most, LEFT_OUT)
     if private:
@@ -95,7 +96,7 @@ def sample_size(
         reached = _power(rates=(p1, p0), sizes=sizes(n1), epsilon=epsilon, **options) if n1 else 0
         return reached - target
 
-    # Start from the textbook size for 80% power without privacy, and double.
+    # Start from the textbook size for 80% power without privacy, 8 ≈ (1.96 + 0.84)², and double.
     low, high = 0, math.ceil(8 * (p1 * (1 - p1) + p0 * (1 - p0) / ratio) / (p1 - p0) ** 2) + 1
     while surplus(high) < 0:
         low, high = high, 2 * high

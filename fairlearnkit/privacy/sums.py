@@ -10,7 +10,7 @@ and in large studies a count stands in for its close neighbours.
 """
 
 import numpy as np
-from scipy.special import gammaln, softmax, xlog1py, xlogy
+from scipy.special import expit, gammaln, logit, softmax, xlog1py, xlogy
 
 from fairlearnkit.privacy.statistic import Values
 
@@ -55,19 +55,18 @@ def likely_tables(
 
 def rate_grid(low: float, high: float, n: int, step: float) -> np.ndarray:
     """Rates from `low` to `high` ≤ ½, `step` apart in log-odds, so that rare outcomes get many."""
-    ends = np.clip([low, high], 0.05 / n, None)
-    first, last = np.log(ends / (1 - ends))
-    odds = np.exp(np.linspace(first, last, int((last - first) / step) + 2))
-    return np.unique(np.clip([low, *(odds / (1 + odds))[:-1], high], low, high))
+    first, last = logit(np.clip([low, high], 0.05 / n, None))  # below that, M is nearly always 0
+    inner = expit(np.linspace(first, last, int((last - first) / step) + 2)[:-1])
+    return np.unique(np.clip([low, *inner, high], low, high))
 
 
-def null_totals(rates: np.ndarray, n: int, most: int) -> tuple[np.ndarray, np.ndarray]:
+def null_totals(grid: np.ndarray, n: int, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Up to `most` row totals M, closest together where M is small, and P(M) for each rate."""
-    low, high = likely_range(n * rates, n * rates * (1 - rates), NEGLECTED / 2)
+    low, high = likely_range(n * grid, n * grid * (1 - grid), NEGLECTED / 2)
     edges = np.unique(np.geomspace(low.min() + 1, min(high.max(), n) + 2, most).round()) - 1
     width = np.diff(edges)
     m = edges[:-1] + np.floor(width * (GOLDEN * np.arange(len(width)) % 1))
-    p = rates[:, None]
+    p = grid[:, None]
     log_weight = np.log(width) + _log_choose(n, m) + xlogy(m, p) + xlog1py(n - m, -p)
     return m, softmax(log_weight, axis=1)
 

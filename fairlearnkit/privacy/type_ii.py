@@ -69,14 +69,14 @@ def type_ii_bound(
     a, b, weight = likely_tables(check_rates(rates), n1, n0, 250, LEFT_OUT)
     noisy, tau, cutoff, _ = calibrate(n1, n0, options)
     assert isinstance(noisy, NoisyScore)
-    margin = chi2(a, b, n1, n0) - (cutoff if mechanism == "output" else tau)
+    excess = chi2(a, b, n1, n0) - (cutoff if mechanism == "output" else tau)
     accept = weight * laplace_tail((noisy.score(a, b) - cutoff) / noisy.scale)
     totals, total_of = np.unique(a + b, return_inverse=True)
     u = 2 * totals / (n1 + n0) - 1
 
     def terms(gamma: float) -> TypeIIBound:
         gamma = check_number("gamma", gamma, strict=True)
-        clear = margin > gamma
+        clear = excess > gamma
         share = np.bincount(total_of[clear], weight[clear], len(totals))
         if not share.any():
             return TypeIIBound(gamma, math.nan, math.nan, 1.0, 1.0)
@@ -87,7 +87,7 @@ def type_ii_bound(
         return TypeIIBound(gamma, accept[clear].sum() / share.sum(), formula, beta, formula + beta)
 
     if gamma is None:
-        grid = max(margin[weight > LEFT_OUT].max(), 1) * np.geomspace(1e-3, 1, 100)
+        grid = max(excess[weight > LEFT_OUT].max(), 1) * np.geomspace(1e-3, 1, 100)
         gamma = min(grid, key=lambda gamma: terms(gamma).bound)
     rows = np.vectorize(terms, otypes=[float] * 5)(np.asarray(gamma, dtype=object))
     return TypeIIBound(*map(plain, rows))

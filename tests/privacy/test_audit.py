@@ -53,7 +53,7 @@ def test_the_loss_and_its_pair_match_a_plain_search(seed):
         for s, t, o in product(cells, cells, range(3))
         if abs(s[0] - t[0]) + abs(s[1] - t[1]) == 1
     )
-    audit = audit_privacy(lambda t: chances[int(t[0, 0]), int(t[0, 1])], (3, 5), vectorized=False)
+    audit = audit_privacy(lambda ts: [chances[int(t[0, 0]), int(t[0, 1])] for t in ts], (3, 5))
     assert audit.loss == pytest.approx(loss, abs=1e-9) and audit.exact
     assert (tuple(audit.table[0]), tuple(audit.neighbour[0])) == (here, there)
     assert audit.outcome == outcome
@@ -107,7 +107,7 @@ def test_ignoring_the_data_loses_nothing(chance):
         (count, (3, 3), "chances from 0 to 1"),
         (lambda t: count(t) * np.nan, (3, 3), "chances from 0 to 1"),
         (lambda t: np.full((len(t), 2), 0.4), (3, 3), "sum to 1"),
-        (lambda t: 0.5, (3, 3), "vectorized=False"),
+        (lambda t: 0.5, (3, 3), "If your f takes one table"),
         (partial(flk.private_chi2_test, epsilon=1), (3, 3), "not the result of a test"),
     ],
 )
