@@ -86,9 +86,10 @@ class Encoder:
         self.notes: list[str] = []
 
     def dataset(self, pos_label: Any) -> Dataset:
-        self.z = respell(self.table[self.group]).fillna("(no group)")
+        groups = respell(self.table[self.group])
+        self.z = groups.fillna("(no group)")
         if not is_numeric_dtype(self.table[self.group]):
-            self.table[self.group] = self._groups()
+            self.table[self.group] = self._groups(groups)
         if not is_numeric_dtype(self.table[self.label]):
             self.table[self.label] = self._labels()
         self._handle_missing([self.label, self.group], fill=False)
@@ -119,9 +120,9 @@ class Encoder:
         parts = [f"{group!r}: {count}" for group, count in sorted(counts.items())]
         return f"{rows.sum()} row(s) ({', '.join(parts[:10])}{', ...' * (len(parts) > 10)})"
 
-    def _text(self, name: Any) -> pd.Series:
-        """A column as text, with a note of the spellings that were merged."""
-        text, typed = respell(self.table[name]), self.table[name]
+    def _note_spellings(self, name: Any, text: pd.Series) -> None:
+        """Say which spellings of a column were merged when it was respelt as `text`."""
+        typed = self.table[name]
         spellings = Counter(fold(cell) for cell in set(map(str, typed.dropna().tolist())))
         if several := {value for value, n in spellings.items() if value and n > 1}:
             merged = text.str.casefold().isin(several) & (typed.map(str) != text)
@@ -129,39 +130,39 @@ class Encoder:
                 f"Column {name!r}: merged {listed(typed[merged].unique())} into "
                 f"{listed(text[merged].unique())} in {self._by_group(merged)}."
             )
-        return text
 
-    def _groups(self) -> pd.Series:
+    def _groups(self, text: pd.Series) -> pd.Series:
         numbers = Numbers(self.table[self.group])
         if numbers.marks and not numbers.unit:
-            z, typed = numbers.values({numbers.marks[0]}), respell(numbers.column)
-            if z.count() == typed.count():  # else a group "NA" would be lost
-                if (merged := typed.groupby(z).transform("nunique") > 1).any():
+            z = numbers.values({numbers.marks[0]})
+            if z.count() == text.count():  # else a group "NA" would be lost
+                if (merged := text.groupby(z).transform("nunique") > 1).any():
                     self.notes.append(
-                        f"Column {self.group!r}: merged {listed(typed[merged].unique())}, which "
+                        f"Column {self.group!r}: merged {listed(text[merged].unique())}, which "
                         f"are equal as numbers, in {self._by_group(merged)}."
                     )
                 return z
-        z = self._text(self.group)
-        names = z.dropna().unique()
+        self._note_spellings(self.group, text)
+        names = text.dropna().unique()
         if blanks := [name for name in names if NO_NUMBER.fullmatch(name.casefold())]:
             self.notes.append(
                 f"Column {self.group!r}: kept {listed(blanks)} as a group, in "
-                f"{self._by_group(z.isin(blanks))}. If it means 'not known', empty those cells."
+                f"{self._by_group(text.isin(blanks))}. If it means 'not known', empty those cells."
             )
         letters = Counter(map(_letters, names))
         if alike := [name for name in names if letters[_letters(name)] > 1]:
             self.notes.append(
                 f"Column {self.group!r}: {listed(alike)} look alike but were kept apart, in "
-                f"{self._by_group(z.isin(alike))}. If they are one group, spell them the same."
+                f"{self._by_group(text.isin(alike))}. If they are one group, spell them the same."
             )
-        return z
+        return text
 
     def _labels(self) -> pd.Series:
         numbers = Numbers(self.table[self.label])
         if numbers.marks and numbers.unit in ("", "truth"):
             return numbers.values({numbers.marks[0]})
-        y = self._text(self.label)
+        y = respell(self.table[self.label])
+        self._note_spellings(self.label, y)
         # "None" is a label beside "Some", and a missing one beside "yes" and "no".
         blanks = [name for name in y.dropna().unique() if NO_NUMBER.fullmatch(name.casefold())]
         return y.mask(y.isin(blanks)) if y.nunique() - len(blanks) >= 2 else y
@@ -192,7 +193,7 @@ class Encoder:
             elif is_numeric_dtype(column):
                 column = column.where(np.isfinite(column))
             else:
-                column = self._text(name)
+                self._note_spellings(name, column)
                 if strays:
                     self.notes.append(f"Column {name!r} is read as text, for {listed(strays)}.")
             self.table[name] = column
