@@ -98,43 +98,38 @@ def cvxpy_model(X, y):
     return w, b, d, cp.Minimize(loss / len(y))
 
 
-def compare_linear(job, peer, target, data, metric, ours, solve):
-    """`ours` is (seconds, a fitted model); the peer's `solve()` gives w and b."""
-    (X, y, z), (seconds, model) = data, ours
+def compare_linear(job, peer, target, data, model, solve):
+    """Fit our `model`, then call the peer's `solve(X, y, z, c)`, which gives w and b."""
+    X, y, z = data
 
     def reached(w, b):
         d = X @ w + b
         objective = (log_loss(d, y) + w @ w / 2) / len(y)
-        return f"{outcome(1.0 * (d >= 0), y, z, metric)}, objective {objective:.6f}"
+        return f"{outcome(1.0 * (d >= 0), y, z, model.constraints)}, objective {objective:.6f}"
 
-    theirs, solution = timed(solve, 1)
-    ours = seconds, reached(model.coef_[0], model.intercept_)
-    compare(job, peer, target, ours, (theirs, reached(*solution)))
+    ours, _ = fit(model, X, y, z)
+    theirs, solution = timed(partial(solve, X, y, z, model.bound_.iloc[0, 0]), 1)
+    fitted = model.coef_[0], model.intercept_
+    compare(job, peer, target, (ours, reached(*fitted)), (theirs, reached(*solution)))
 
 
 def covariance():
-    X, y, z = ADULT
-    ours = fit(flk.CovarianceClassifier(c=0), X, y, z)
-
-    def solve():
+    def solve(X, y, z, c):
         w, b, d, loss = cvxpy_model(X, y)
-        problem = cp.Problem(loss, [(z - z.mean()) @ X / len(y) @ w == 0])
+        problem = cp.Problem(loss, [(z - z.mean()) @ X / len(y) @ w == c])  # c is 0
         problem.solve(solver=cp.CLARABEL)
         assert problem.status == cp.OPTIMAL, problem.status
         return w.value, b.value
 
-    job = "Covariance, Adult, c = 0"
-    compare_linear(job, "cvxpy with Clarabel", 200, ADULT, "selection_rate", ours, solve)
+    model = flk.CovarianceClassifier(c=0)
+    compare_linear("Covariance, Adult, c = 0", "cvxpy with Clarabel", 200, ADULT, model, solve)
 
 
 def mistreatment():
     import dccp  # noqa: F401 (importing it gives cvxpy the method)
 
-    X, y, z = COMPAS
-    ours = fit(flk.CovarianceClassifier(constraints="fpr", c=0.3, relative=True), X, y, z)
-    c, share = ours[1].bound_.iloc[0, 0], z[y == 0].mean()
-
-    def solve():
+    def solve(X, y, z, c):
+        share = z[y == 0].mean()
         w, b, d, loss = cvxpy_model(X, y)
         plain = LogisticRegression().fit(X, y)
         w.value, b.value = plain.coef_[0], plain.intercept_[0]
@@ -145,8 +140,8 @@ def mistreatment():
         assert problem.status == cp.OPTIMAL, problem.status
         return w.value, b.value
 
-    job = "Mistreatment, COMPAS, FPR, relative c = 0.3"
-    compare_linear(job, "dccp", 20, COMPAS, "fpr", ours, solve)
+    model = flk.CovarianceClassifier(constraints="fpr", c=0.3, relative=True)
+    compare_linear("Mistreatment, COMPAS, FPR, relative c = 0.3", "dccp", 20, COMPAS, model, solve)
 
 
 def meta(aware):
