@@ -8,6 +8,7 @@ dependencies:
   - cvxpy>=1.6
   - ipykernel>=6.29
   - ipywidgets>=8.1.5
+  - jinja2>=3.1
   - jupyter_server>=2.16
   - jupyterlab>=4.3.2
   - jupytext>=1.16
@@ -19,6 +20,7 @@ dependencies:
   - pillow>=11.0
   - scikit-learn>=1.8
   - scipy>=1.16
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   # For the tests
   - distributed>=2025.1
@@ -33,4 +35,4 @@ dependencies:
   - ruff>=0.9
   - pip
   - pip:
-      - --editable .[dev]
+      - --editable .[dev,site]

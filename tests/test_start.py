@@ -44,6 +44,19 @@ def test_it_installs_only_when_the_install_is_missing_or_stale(start, tmp_path):
     assert start() == ["newer pip", "pip", "fairlearnkit.cli"]
 
 
+def test_the_web_edition_installs_its_own_extra_once(start):
+    start()
+    assert start("site", "11") == ["newer pip", "pip", "website"]
+    assert start("site") == ["website"] and start() == ["fairlearnkit.cli"]
+    assert start("test")[:2] == ["newer pip", "pip"] and start("site") == ["website"]
+
+
+def test_windows_on_arm_is_told_which_python_to_install(start, monkeypatch):
+    monkeypatch.setattr("sysconfig.get_platform", lambda: "win-arm64")
+    with pytest.raises(SystemExit, match="(?s)cvxpy.*x64 Python"):
+        start(failing="pip")
+
+
 def test_a_failed_install_is_tried_again(start):
     with pytest.raises(
         SystemExit, match="(?s)install failed.*no wheel for Python.*python3.13 start.py"

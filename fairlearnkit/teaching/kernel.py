@@ -11,6 +11,7 @@ from typing import Any, Self
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
+ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 LONGEST_SOCKET_PATH = 95  # systems allow 103 or 107 bytes, and Jupyter adds a few
 # Linux counts all the memory that a process can write to. Elsewhere this fails, or does nothing.
 LIMIT_MEMORY = "(lambda r: r.setrlimit(r.RLIMIT_DATA, ({0}, {0})))(__import__('resource'))"
@@ -50,11 +51,10 @@ class Kernel:
             self._limits.append(LIMIT_MEMORY.format(int(gigabytes * 1e9)))
 
     def __enter__(self) -> Self:
-        one_core = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
         own_files = {"TMPDIR": str(self.folder), "IPYTHONDIR": str(self.folder / ".ipython")}
         self.manager.start_kernel(
             cwd=str(self.folder),
-            env={**os.environ, **one_core, **own_files},
+            env={**os.environ, **ONE_CORE, **own_files},
             extra_arguments=["--HistoryManager.enabled=False"],
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -130,18 +130,24 @@ class Lab:
 
 
 @contextmanager
-def real_lab(folder, python=sys.executable):
+def chromium():
     from playwright.sync_api import sync_playwright
 
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=BROWSER, args=[*quiet, "--disable-quic", "--disable-gpu"]
+        )
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def real_lab(folder, python=sys.executable):
     server = Server(folder, python)
     try:
         server.start()
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(
-                executable_path=BROWSER, args=[*quiet, "--disable-quic", "--disable-gpu"]
-            )
+        with chromium() as browser:
             yield Lab(browser, server)
-            browser.close()
     finally:
         server.stop()

@@ -35,6 +35,29 @@ CHANGES = """\
   numbers has moved, a note says so."""
 
 
+# Colab has every library that the lessons need. Replacing its versions would force a restart.
+ON_COLAB = """\
+# On Colab, this installs the course. Elsewhere it does nothing.
+import importlib.util
+import sys
+
+import IPython
+
+course_zip = ""  # the address of the course's source, as a zip
+if "google.colab" in sys.modules and not importlib.util.find_spec("fairlearnkit"):
+    if not course_zip:
+        sys.exit("Fill in course_zip, or use the Open in Colab button of the course's web edition.")
+    IPython.get_ipython().run_line_magic("pip", f'install --quiet --no-deps "{course_zip}"')
+    importlib.invalidate_caches()\
+"""
+
+
+def _fold(cell: NotebookNode) -> NotebookNode:
+    cell.metadata.jupyter = {"source_hidden": True}  # the notebook format's own mark
+    cell.metadata.cellView = "form"  # Colab's
+    return cell
+
+
 def _how_to_start(lesson: Lesson) -> str:
     summary, points = "Hints and changes", [STUCK, CHANGES]
     if lesson.in_folder:
@@ -72,18 +95,22 @@ def framed_cells(
 ) -> list[NotebookNode]:
     """All the cells, folded and timed, and still with their solutions' marks."""
     title, *body = copy.deepcopy(lesson.cells)
-    start = [new_markdown_cell(_how_to_start(lesson)), new_code_cell(_first_code(lesson, homework))]
-    cells = [title, *start, *body, new_markdown_cell(_closing_line(lesson, course))]
-    for cell in cells:
+    for cell in title, *body:
         cell.metadata = {
             key: cell.metadata[key] for key in ("tags", "points") if key in cell.metadata
         }
+    start = [new_markdown_cell(_how_to_start(lesson))]
+    if lesson.in_folder and not homework:
+        start.append(_fold(new_code_cell(ON_COLAB)))
+    start.append(new_code_cell(_first_code(lesson, homework)))
+    cells = [title, *start, *body, new_markdown_cell(_closing_line(lesson, course))]
+    for cell in cells:
         if cell.cell_type == "markdown":  # or the next paragraph would seem to be the folded one
             cell.source = cell.source.replace("<details>", '<details style="margin-bottom: 1em">')
         elif "# <solution>" not in cell.source:
             for label in [label for kind, label in FOLDS.items() if kind.search(cell.source)][:1]:
                 cell.source = f"# {label}\n{cell.source}"
-                cell.metadata.jupyter = {"source_hidden": True}
+                _fold(cell)
     workload.write_minutes(cells)
     return cells
 

@@ -10,7 +10,6 @@ from fairlearnkit.teaching.building.workload import EXPLORES, TASK
 
 # A slide can start only with a cell, so text is split where these begin, and after a folded part.
 BREAKS = re.compile(r"\n\n(?=###? |\*\*(?:Step \d|Predict|To discuss))|(?<=</details>)\n\n")
-FIRST_CODE = 3  # the place of a lesson's imports, after its title and the two cells that all share
 
 
 def _split(cell: NotebookNode) -> list[NotebookNode]:
@@ -39,11 +38,16 @@ def _slide_type(cell: NotebookNode) -> str:
     return "slide"
 
 
+def body_start(cells: list[NotebookNode]) -> int:
+    """The place of the source's second cell. Those that the build puts before it end in `begin`."""
+    return 1 + next(place for place, cell in enumerate(cells) if "\nbegin(" in cell.source)
+
+
 def as_slides(cells: list[NotebookNode]) -> list[NotebookNode]:
-    slides = []
+    slides, imports = [], body_start(cells)
     for place, whole in enumerate(cells):
-        housekeeping = 0 < place < FIRST_CODE or place == len(cells) - 1
-        housekeeping |= place == FIRST_CODE and whole.cell_type == "code"
+        housekeeping = 0 < place < imports or place == len(cells) - 1
+        housekeeping |= place == imports and whole.cell_type == "code"
         for cell in _split(whole):
             cell.metadata.slideshow = {"slide_type": "skip" if housekeeping else _slide_type(cell)}
             slides.append(cell)

@@ -63,7 +63,7 @@ class View:
         return {WIDGET: {"version_major": 2, "version_minor": 0, "model_id": self.box.model_id}}
 
     def show_frame(self, png: bytes, numbers: str, warning: str) -> None:
-        self.numbers.value = _words(numbers, "font-family: var(--jp-code-font-family)")
+        self.numbers.value = _words(numbers, "font-family: var(--jp-code-font-family, monospace)")
         self.picture.value = png
         self.picture.layout.visibility = None
         self._tell(warning)
@@ -85,4 +85,4 @@ class View:
 
     def _tell(self, trouble: str) -> None:
         self.trouble = trouble
-        self.problem.value = _words(trouble, "color: var(--jp-error-color1)", role="alert")
+        self.problem.value = _words(trouble, "color: var(--jp-error-color1, #d32f2f)", role="alert")
