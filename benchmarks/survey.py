@@ -30,7 +30,7 @@ def coverage(weigh, n, log_odds, slope, rng):
         u = rng.normal(size=2 * n)
         selected = rng.random(2 * n) < expit(log_odds + slope * u + z / 2)
         report = flk.fairness_report(y, selected, sensitive_features=z, sample_weight=weigh(u))
-        _, low, high = report.intervals().loc["selection_rate"].to_numpy()[[0, 2]].T
+        _, low, high = report.intervals().loc["selection_rate"].to_numpy()[[0, -1]].T
         covered.append((low <= truth) & (truth <= high))
     return np.mean(covered, axis=0)
 

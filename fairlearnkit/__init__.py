@@ -1,7 +1,7 @@
 """Fair classification and differentially private χ² tests, small enough to read."""
 
 from fairlearnkit import datasets, stored
-from fairlearnkit.fairness.base import InfeasibleError
+from fairlearnkit.fairness.base import FairClassifier, InfeasibleError
 from fairlearnkit.fairness.covariance.classifier import CovarianceClassifier
 from fairlearnkit.fairness.decisions import decision_probability, disparate_treatment, scorer
 from fairlearnkit.fairness.frontier import frontier
@@ -23,6 +23,7 @@ __all__ = [
     "AverageIndividualFairness",
     "Bound",
     "CovarianceClassifier",
+    "FairClassifier",
     "GroupThresholds",
     "InfeasibleError",
     "MetaFairClassifier",

@@ -12,7 +12,6 @@ import fairlearnkit.teaching
 
 # Public, as docs/api.md and the lessons use them, though no `__all__` lists them.
 TOOLS = [
-    "fairness.base.FairClassifier",
     "privacy.audit.audit_privacy",
     "privacy.laplace.laplace_mechanism",
     "privacy.mechanisms.Mechanism",

@@ -8,5 +8,6 @@
     individual         equal rates for every person, over many tasks (Kearns et al.)
     frontier           accuracy against the gap, cross-validated
 
-base, estimator, decisions, logistic and cross_fitting hold what those share.
+intervals and pearson say how sure a report is. base, estimator, decisions, logistic and
+cross_fitting hold what the classifiers share.
 """

@@ -46,6 +46,22 @@ class InfeasibleError(ValueError):
     """
 
 
+def _as_chances(values: Any, people: int) -> np.ndarray:
+    """A score or a NaN would otherwise be drawn from as if it were a chance."""
+    chances = np.asarray(values, dtype=float)
+    if chances.shape != (people,):
+        raise ValueError(
+            f"decision_probability must return one chance for each of the {people} people, but "
+            f"its result has the shape {chances.shape}."
+        )
+    clipped = np.clip(chances, 0, 1)  # a mixture's chances can add up to 1 + 1e-16
+    if (unfit := ~np.isclose(chances, clipped)).any():
+        raise ValueError(
+            f"decision_probability must return chances from 0 to 1, but gave {chances[unfit][0]}."
+        )
+    return clipped
+
+
 def _on_checked_rows(decision_probability: Callable[..., Any]) -> Callable[..., Any]:
     """Columns in another order would otherwise give wrong decisions, and no error."""
 
@@ -55,7 +71,8 @@ def _on_checked_rows(decision_probability: Callable[..., Any]) -> Callable[..., 
         features = self._read_features(X, z)
         if z is not None:
             by_row["sensitive_features"] = z
-        return decision_probability(self, features if issparse(X) else X, *others, **by_row)
+        chances = decision_probability(self, features if issparse(X) else X, *others, **by_row)
+        return _as_chances(chances, people=np.shape(features)[0])
 
     return checked
 
@@ -63,11 +80,12 @@ def _on_checked_rows(decision_probability: Callable[..., Any]) -> Callable[..., 
 class FairClassifier(ClassifierMixin, FairEstimator):
     """The base of a fair classifier, yours too.
 
-    A subclass has a `pos_label`, and writes `fit` and `decision_probability`. Its `fit` starts with
-    `read_training`, on which `predict` and `score` rely. This class checks the columns of X before
-    `decision_probability` gets it, and draws the decisions from the chances that it returns. A
-    `random_state`, if the subclass has one, seeds those draws. A `group_column`, if it has one, is
-    taken out of X and stands in for `sensitive_features`.
+    A subclass writes `fit` and `decision_probability`. Its `fit` starts with `read_training`, on
+    which `predict` and `score` rely. This class checks the columns of X before
+    `decision_probability` gets it, as the caller gave it, and draws the decisions from the chances
+    that it returns. It heeds three parameters, if the subclass has them: `pos_label` names the
+    positive label, `random_state` seeds the draws, and `group_column` is taken out of X and stands
+    in for `sensitive_features`.
 
     Attributes
     ----------
@@ -84,7 +102,7 @@ class FairClassifier(ClassifierMixin, FairEstimator):
     ...     def __init__(self, pos_label=None):
     ...         self.pos_label = pos_label
     ...
-    ...     def fit(self, X, y, *, sensitive_features):
+    ...     def fit(self, X, y, *, sensitive_features=None):
     ...         X, y, z = self.read_training(X, y, sensitive_features)
     ...         self.base_rate_ = y.mean()
     ...         return self
@@ -101,7 +119,7 @@ class FairClassifier(ClassifierMixin, FairEstimator):
     __metadata_request__predict = {"sensitive_features": True}
     __metadata_request__score = {"sensitive_features": True}
 
-    pos_label: Any
+    pos_label: Any = None
     group_column: Any = None
     _group_names: list[Any] | None = None  # of the columns whose intersections are the groups
 

@@ -40,7 +40,7 @@ def originals(X: Any, y: np.ndarray, group: np.ndarray) -> np.ndarray:
 
 
 def stratified_folds(
-    X: Any, y: np.ndarray, group: np.ndarray, cv: int, seed: int = 0
+    X: Any, y: np.ndarray, group: np.ndarray, cv: Any, seed: int = 0
 ) -> list[Fold]:
     """Folds that each hold about the same share of every group's two labels, 0 and 1.
 

@@ -39,6 +39,10 @@ class Metric:
         The weights of the numerator and the denominator, in the order tn, fp, fn, tp.
     is_linear : bool
         Whether the denominator is the same whatever the classifier decides.
+    cells_used : ndarray of shape (4,)
+        Whether each count has a weight at all.
+    is_share : bool
+        Whether it is the share of some people who have some event, as every named metric is.
 
     Raises
     ------
@@ -87,6 +91,16 @@ class Metric:
         """Whether the denominator is the same whatever the classifier decides."""
         tn, fp, fn, tp = self.bottom
         return bool(tn == fp and fn == tp)
+
+    @property
+    def cells_used(self) -> np.ndarray:
+        """Whether each of tn, fp, fn and tp has a weight at all."""
+        return (self.top != 0) | (self.bottom != 0)
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it is the share of some people who have some event."""
+        return {*self.top, *self.bottom} <= {0, 1} and bool(np.all(self.top <= self.bottom))
 
     def rate(self, counts: np.ndarray) -> np.ndarray:
         """Work out the rate from confusion counts.
@@ -140,6 +154,18 @@ def as_metrics(criterion: str | Metric) -> list[Metric]:
     if criterion == "equalized_odds":
         return [METRICS["fpr"], METRICS["fnr"]]
     return [as_metric(criterion)]
+
+
+def by_name(criteria: Any) -> dict[str, str | Metric]:
+    """One criterion or several, each under the name that it was given."""
+    is_one = isinstance(criteria, str | Metric) or not np.iterable(criteria)
+    criteria = [criteria] if is_one else list(criteria)
+    for criterion in criteria:
+        as_metrics(criterion)  # refuses a misspelt name
+    named = {getattr(criterion, "name", criterion): criterion for criterion in criteria}
+    if not criteria or len(named) < len(criteria):
+        raise ValueError(f"List at least one metric, and no name twice; got [{listed(named)}].")
+    return named
 
 
 def confusion_counts(

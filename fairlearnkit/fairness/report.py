@@ -10,16 +10,23 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 
-from fairlearnkit.fairness.intervals import gap_interval, wilson
+from fairlearnkit.fairness.intervals import (
+    gap_interval,
+    rate_intervals,
+    rates_by_pair,
+    ratio_interval,
+)
 from fairlearnkit.fairness.metrics import (
     CELLS,
     METRICS,
     Metric,
     as_metric,
     as_metrics,
+    by_name,
     confusion_counts,
     largest_gap,
 )
+from fairlearnkit.plotting import plot_rates
 from fairlearnkit.validation import (
     as_decisions,
     as_weights,
@@ -31,6 +38,7 @@ from fairlearnkit.validation import (
     listed,
 )
 
+INTERVAL = ["estimate", "low", "high"]
 _EMPTY_BECAUSE = {
     ("fpr", "tnr"): "has no negative label",
     ("fnr", "tpr"): "has no positive label",
@@ -52,13 +60,17 @@ class FairnessReport:
     rates : DataFrame
         A row for each group, with the columns selection_rate, fpr, fnr, tpr, tnr, accuracy, error,
         fdr, for, ppv and npv.
+    overall : Series
+        The same rates over everyone.
     """
+
+    _squares: Any = None  # each cell's Σw², if the rows have weights w
 
     def __init__(
         self, counts: np.ndarray, groups: np.ndarray, strata: np.ndarray | None, squares: Any = None
     ) -> None:
         self._counts = counts  # strata × groups × cells; without strata, everyone is in one
-        self._squares = squares  # each cell's Σw², if the rows have weights w
+        self._squares = squares
         self._groups = groups.tolist()
         self._strata = strata
         self.counts = pd.DataFrame(counts.reshape(-1, 4), self._rows(self._groups), list(CELLS))
@@ -70,6 +82,14 @@ class FairnessReport:
         if self._strata is None:
             return rows
         return pd.MultiIndex.from_product([self._strata, rows], names=["stratum", "group"])
+
+    @property
+    def overall(self) -> pd.Series:
+        """Each of the named rates over everyone, whatever their group or stratum."""
+        return pd.Series({name: self._over_everyone(name) for name in METRICS}, name="overall")
+
+    def _over_everyone(self, metric: str | Metric) -> float:
+        return float(as_metric(metric).rate(self._counts.sum(axis=(0, 1))))
 
     def rate(self, metric: str | Metric) -> pd.Series:
         """Give each group's value of a metric.
@@ -121,28 +141,32 @@ class FairnessReport:
         largest = rates.max(axis=-1)
         return float(np.min(smallest / np.where(largest > 0, largest, np.nan)))
 
-    def intervals(self, level: float = 0.95) -> pd.DataFrame:
-        """Give a confidence interval for every rate and gap.
+    def intervals(self, level: float = 0.95, metrics: Any = None) -> pd.DataFrame:
+        """Give a confidence interval for every rate, ratio and gap.
 
-        Rates get Wilson's interval. A gap gets Newcombe's for each pair of groups, widened by
-        Bonferroni's rule so that all pairs hold at once. Both assume a classifier that was not
-        fitted to these rows, and err on the wide side for a randomised one. With weights they use
-        the effective sample size, and assume that people were sampled independently.
+        A share of people gets Wilson's interval, and any other `Metric` the rates that Pearson's χ²
+        test would not reject. For each pair of groups, a gap gets Newcombe's interval and a ratio
+        Donner and Zou's, widened by Bonferroni's rule so that all pairs hold at once. All assume a
+        classifier that was not fitted to these rows, and err on the wide side for a randomised one.
+        With weights they use the effective sample size, and assume independent people.
 
         Parameters
         ----------
         level : float, default 0.95
             The confidence level, strictly between 0 and 1.
+        metrics : str, Metric or list of them, optional
+            As for `gap`. The default is every column of `rates`, and "equalized_odds".
 
         Returns
         -------
         DataFrame
-            Columns estimate, low and high, by metric, for each group and then for their "gap".
+            Columns estimate, low and high, by metric, for each group, then their "ratio", and last
+            their "gap". A metric that can be negative has no ratio, and gets NaN.
 
         Raises
         ------
         ValueError
-            If `level` is out of range.
+            If `level` is out of range, or a metric is unknown.
 
         References
         ----------
@@ -152,26 +176,66 @@ class FairnessReport:
         R. G. Newcombe (1998). Interval estimation for the difference between independent
         proportions: comparison of eleven methods. Statistics in Medicine 17, 873–890.
 
+        A. Donner and G. Y. Zou (2012). Closed-form confidence intervals for functions of the normal
+        mean and standard deviation. Statistical Methods in Medical Research 21(4), 347–359.
+
         E. L. Korn and B. I. Graubard (1998). Confidence intervals for proportions with small
         expected number of positive counts estimated from survey data. Survey Methodology 24(2).
         """
         miss = 1 - check_number("level", level, 0, 1, strict=True)
-        groups = [_label(group) for group in self._groups]
-        counts, squares = self._counts, vars(self).get("_squares")  # an old pickle has none
+        criteria = by_name([*METRICS, "equalized_odds"] if metrics is None else metrics)
         frames = {}
-        for name, metric in METRICS.items():
-            of_rates = np.stack(wilson(counts, metric, miss, squares), axis=-1)
-            of_gap = gap_interval(counts, metric, miss, squares)
-            frames[name] = self._interval_frame(np.hstack([of_rates, of_gap]), [*groups, "gap"])
-
-        # Equalised odds takes the larger of two gaps, which share the chance of a miss.
-        both = [gap_interval(counts, m, miss / 2, squares) for m in as_metrics("equalized_odds")]
-        frames["equalized_odds"] = self._interval_frame(np.max(both, axis=0), ["gap"])
+        for name, criterion in criteria.items():
+            labels, parts = ["ratio", "gap"], self._comparisons(as_metrics(criterion), miss)
+            if criterion != "equalized_odds":
+                labels = [*map(_label, self._groups), *labels]
+                parts = [self._rate_intervals(as_metric(criterion), miss), *parts]
+            rows = np.concatenate(parts, axis=-1).reshape(3, -1).T
+            frames[name] = pd.DataFrame(rows, self._rows(labels), INTERVAL)
         return pd.concat(frames, names=["metric"])
 
-    def _interval_frame(self, intervals: np.ndarray, groups: list[Any]) -> pd.DataFrame:
-        columns = ["estimate", "low", "high"]
-        return pd.DataFrame(intervals.reshape(-1, len(columns)), self._rows(groups), columns)
+    def _rate_intervals(self, metric: Metric, miss: float) -> Any:
+        return rate_intervals(self._counts, metric, miss, self._squares)
+
+    def _comparisons(self, metrics: list[Metric], miss: float) -> list[Any]:
+        """The ratio's interval and the gap's. Of two metrics, the worse one counts."""
+        share = miss / len(metrics)
+        pairs = [rates_by_pair(self._counts, metric, share, self._squares) for metric in metrics]
+        ratio = np.min([ratio_interval(*pair) for pair in pairs], axis=0)
+        gap = np.max([gap_interval(*pair) for pair in pairs], axis=0)
+        if any(metric.top.min() < 0 for metric in metrics):
+            ratio = np.full_like(ratio, np.nan)
+        if all(metric.is_share for metric in metrics):
+            gap = np.minimum(gap, 1)
+        return [ratio, gap]
+
+    def plot(self, metrics: Any = None, ax: Any = None) -> Any:
+        """Draw each group's rates with their 95% intervals, beside the rates over everyone.
+
+        Parameters
+        ----------
+        metrics : str, Metric or list of them, optional
+            As for `gap`. The default is the selection rate, the FPR and the FNR.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure of pyplot's.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
+        criteria = by_name(["selection_rate", "fpr", "fnr"] if metrics is None else metrics)
+        drawn = {m.name: m for criterion in criteria.values() for m in as_metrics(criterion)}
+        labels = [str(_label(group)) for group in self._groups]
+        if self._strata is not None:
+            labels = [f"{_label(stratum)}: {label}" for stratum in self._strata for label in labels]
+        rates = {
+            name: pd.DataFrame(
+                np.reshape(self._rate_intervals(m, 0.05), (3, -1)).T, labels, INTERVAL
+            )
+            for name, m in drawn.items()
+        }
+        return plot_rates(rates, {name: self._over_everyone(m) for name, m in drawn.items()}, ax)
 
     def _summary(self) -> pd.DataFrame:
         table = self.rates.T

@@ -23,6 +23,7 @@ def plot_frontier(
     *,
     label: str | None = None,
     part: str = "test",
+    metric: str | None = None,
     setting: str | None = None,
     **style: Any,
 ) -> None:
@@ -42,6 +43,8 @@ def plot_frontier(
         The method's name in the legend.
     part : {"test", "train"}, default "test"
         Which rows' scores to draw.
+    metric : str, optional
+        Whose gap to draw, if `frontier` was given a list of metrics.
     setting : str, optional
         The parameter's name. Each point is then labelled, as in "η = 5", and points that coincide
         share a label. Labels keep clear of what is drawn so far, so set any limits first.
@@ -63,9 +66,12 @@ def plot_frontier(
     (array([[0.2 , 0.75]]), 'η = 1')
     """
     check_choice("part", part, ("test", "train"))
-    columns = [f"{part}_gap", f"{part}_accuracy"]
+    columns = [f"{part}_gap_{metric}" if metric else f"{part}_gap", f"{part}_accuracy"]
     if not isinstance(table, pd.DataFrame) or not {"value", *columns} <= set(table):
-        raise ValueError(f"table must come from frontier, with the columns value and {columns}.")
+        raise ValueError(
+            f"table must come from frontier, with the columns value and {columns}. Pass metric= "
+            "if, and only if, frontier was given a list of metrics."
+        )
     by_value = table[columns].groupby(table["value"].map(repr).to_numpy(), sort=False)
     # A mean over only the folds that happened to work would flatter the method.
     whole = by_value.count().min(axis=1) == by_value.size()
@@ -79,8 +85,9 @@ def plot_frontier(
     if setting is not None:
         values = table["value"][~table["value"].map(repr).duplicated()]
         _name_points(ax, mean, setting, list(values[whole.to_numpy()]))
+    gap = f"{plain_text(metric)} gap" if metric else "gap"
     where = "held-out" if part == "test" else "training"
-    ax.set(xlabel=f"gap between groups ({where})", ylabel=f"accuracy ({where})")
+    ax.set(xlabel=f"{gap} between groups ({where})", ylabel=f"accuracy ({where})")
     if words:
         ax.legend(loc="lower right")
 

@@ -89,3 +89,25 @@ def test_a_warning_from_a_fit_points_at_the_users_line():
         game = flk.AverageIndividualFairness(alpha=0.001, solver="game", rounds=2)
         game.fit(places.X, places.Y)
     assert [warning.filename for warning in caught] == [__file__] * 3
+
+
+def test_a_chance_that_rounding_took_past_one_can_go_into_a_report():
+    assert fitted(chance=1 + 1e-15).decision_probability(X).max() == 1
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [([0.5, 2.5], "gave 2.5"), ([np.nan, 1], "gave nan"), ([[0, 1], [1, 0]], r"shape \(2, 2\)")],
+)
+def test_a_subclass_that_returns_no_chances_is_told_so(result, words):
+    class Careless(flk.FairClassifier):
+        def fit(self, X, y, *, sensitive_features=None):
+            self.read_training(X, y, sensitive_features)
+            return self
+
+        def decision_probability(self, X, *, sensitive_features=None):
+            return result
+
+    model = Careless().fit([[0], [1]], [0, 1], sensitive_features=["a", "b"])
+    with pytest.raises(ValueError, match=words):
+        model.predict([[0], [1]])

@@ -147,7 +147,7 @@ def test_several_columns_mean_their_intersections():
     report = flk.fairness_report(y, decisions, sensitive_features=both)
     wanted = pd.Series(decisions).groupby([both["z"], both["old"]]).mean()
     assert report.rates["selection_rate"].to_dict() == pytest.approx(wanted.to_dict())
-    assert report.intervals().loc["fpr"].index[-2:].tolist() == ["c / True", "gap"]
+    assert report.intervals().loc["fpr"].index[-3:].tolist() == ["c / True", "ratio", "gap"]
     assert "a / True" in repr(report)
 
 
@@ -215,7 +215,9 @@ def test_intervals_keep_their_coverage_under_unequal_weights(heavy, light):
         decisions = rng.random(800) < np.where(is_heavy, heavy, light)
         weights = np.where(is_heavy, 20, 1)
         report = flk.fairness_report(y, decisions, sensitive_features=z, sample_weight=weights)
-        _, low, high = report.intervals(0.9).loc["selection_rate"].to_numpy().T
+        _, low, high = (
+            report.intervals(0.9, "selection_rate").loc["selection_rate"].drop("ratio").to_numpy().T
+        )
         covered.append((low <= [truth, truth, 0]) & ([truth, truth, 0] <= high))
     assert np.mean(covered, axis=0).min() >= 0.9 - 2.5 * np.sqrt(0.9 * 0.1 / 300)
     assert heavy != light or np.mean(covered) < 0.94  # and are no wider than they must be
@@ -235,3 +237,16 @@ def test_bad_weights_are_named(weights, message):
     y = [0, 1, 0, 1]
     with pytest.raises(ValueError, match=message):
         flk.fairness_report(y, y, sensitive_features=[*"aabb"], sample_weight=weights)
+
+
+def test_the_overall_rates_are_scikit_learns_over_everyone():
+    y, decisions, z = people()
+    weights = np.arange(len(y)) % 5
+    overall = flk.fairness_report(
+        y, decisions, sensitive_features=z, strata=np.arange(len(y)) % 2, sample_weight=weights
+    ).overall
+    scores = {"accuracy": "accuracy", "tpr": "recall", "ppv": "precision"}
+    for ours, theirs in scores.items():
+        wanted = getattr(metrics, f"{theirs}_score")(y, decisions, sample_weight=weights)
+        assert overall[ours] == pytest.approx(wanted)
+    assert list(overall.index) == list(METRICS)

@@ -16,12 +16,11 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from PIL import Image
 
+from fairlearnkit.plotting import COLOURS
 from fairlearnkit.teaching.exercises.steps import Steps, Waiting
 from fairlearnkit.teaching.pictures.strays import pin_strays
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Pair each with its marker.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-MARKERS = ("o", "^", "s", "D", "v", "P")
+MARKERS = ("o", "^", "s", "D", "v", "P")  # one for each colour
 GREY = "#666666"
 
 STYLE: dict[Any, Any] = {
@@ -52,10 +51,10 @@ def new_figure(panels: int, size: tuple[float, float] | None) -> tuple[Figure, A
     return canvas, canvas.subplots(1, panels)
 
 
-def as_png(pixels: np.ndarray, *, compression: int = 6) -> bytes:
+def as_png(pixels: Any, *, compression: int = 6) -> bytes:
     """Low compression is quicker. The figures are opaque, so the alpha channel is left out."""
     png = io.BytesIO()
-    Image.fromarray(pixels).convert("RGB").save(png, "PNG", compress_level=compression)
+    Image.fromarray(np.asarray(pixels)).convert("RGB").save(png, "PNG", compress_level=compression)
     return png.getvalue()
 
 
@@ -67,8 +66,7 @@ def png_output(png: bytes, alt: str) -> dict[str, Any]:
 def as_picture(canvas: Any, alt: str, *, compression: int = 6) -> dict[str, Any]:
     """A figure as a picture for IPython's raw `display`."""
     canvas.canvas.draw()
-    pixels = np.asarray(canvas.canvas.buffer_rgba())
-    return png_output(as_png(pixels, compression=compression), alt)
+    return png_output(as_png(canvas.canvas.buffer_rgba(), compression=compression), alt)
 
 
 def paragraph(text: str, *tags: str) -> dict[str, Any]:

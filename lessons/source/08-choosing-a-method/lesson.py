@@ -511,7 +511,7 @@ else:
     report = flk.fairness_report(test_y, chance, sensitive_features=test.z, randomized=True)
     accuracy, _ = yours.expected_accuracy_and_gap(chance, test_y, test_z)
     print(f"Setting {setting:g} has accuracy {accuracy:.3f}. Selection rates, with 95% intervals:")
-    print(report.intervals().loc["selection_rate"].round(3))
+    print(report.intervals().loc["selection_rate"].drop("ratio").round(3))
 
 # %%
 with claim("the better of two lucky or unlucky scores is 0.66 three times in four"):
