@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -26,7 +27,22 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def _names_like(path: Path) -> Iterator[Path]:
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+
+
 def unused(path: Path) -> Path:
     """A name like `path` that no file has yet: grades-2.csv beside grades.csv."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(name for name in itertools.chain([path], numbered) if not name.exists())
+    return next(name for name in _names_like(path) if not name.exists())
+
+
+def write_new(path: Path, content: bytes) -> tuple[Path, bool]:
+    """Write under an unused name, unless the latest holds the same. Gives it, and if it is new."""
+    earlier = list(itertools.takewhile(Path.exists, _names_like(path)))
+    if earlier and earlier[-1].read_bytes() == content:
+        return earlier[-1], False
+    path = unused(path)
+    with path.open("xb") as file:
+        file.write(content)
+    return path, True

@@ -55,6 +55,7 @@ class Draft:
         self.index, self.table = frame.index, frame.reset_index(drop=True)
         self.missing, self.decimal = missing, decimal
         self.plain = separator in (",", " ") and decimal is None  # 1.234 then shows decimals
+        self.filled = self.index[:0]  # the rows in which an empty cell was given a value
         self.losses: list[str] = []  # the notes that can explain a later refusal
 
     def by_group(self, rows: pd.Series) -> str:
@@ -116,8 +117,6 @@ class Draft:
         self.table = kept
 
 
-def refuse_wide(width: int, subject: str) -> None:
+def refuse_wide(width: int, subject: str, cure: str = "Leave some out.") -> None:
     if width > MOST_COLUMNS:
-        raise ValueError(
-            f"{subject} {width:,} columns; the limit is {MOST_COLUMNS}. Leave some out."
-        )
+        raise ValueError(f"{subject} {width:,} columns; the limit is {MOST_COLUMNS}. {cure}")

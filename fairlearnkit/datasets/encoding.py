@@ -156,7 +156,8 @@ def _one_hot(draft: Draft, features: pd.DataFrame) -> pd.DataFrame:
     if not sum(widths.values()):
         raise ValueError(" ".join(["No column is left to be a feature.", *draft.notes]))
     widest = max(widths, key=widths.__getitem__)
-    refuse_wide(sum(widths.values()), f"With {widths[widest]} from {widest!r}, X would have")
+    cure = f"Leave some out: add {widest!r} to ignore=, and take it out of any keep=."
+    refuse_wide(sum(widths.values()), f"With {widths[widest]} from {widest!r}, X would have", cure)
     return one_hot(features)
 
 

@@ -31,6 +31,7 @@ def handle_missing(draft: Draft, names: list[Any], *, fill: bool) -> None:
         )
     if fill:
         draft.notes.append(f"Filled {found}.")
+        draft.filled = draft.index[rows.index[rows]]
         for name, column in draft.table[names].items():
             value = column.median() if is_numeric_dtype(column) else "(missing)"
             draft.table[name] = column.where(column.notna(), value)

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from IPython import get_ipython
 from IPython.display import display
+from threadpoolctl import threadpool_limits
 
 from fairlearnkit.teaching.course import EDITION, lesson_folders
 from fairlearnkit.teaching.exercises.checking import under_nbgrader
@@ -39,7 +40,8 @@ def begin(
     """Say that the library runs. A saved notebook says instead that nothing has run yet.
 
     From then on, a student's scratch variable cannot break the lesson's own cells. The first call
-    also freezes the objects loaded so far (`gc.freeze`), which keeps sliders quick.
+    also freezes the objects loaded so far (`gc.freeze`), and holds linear algebra to one thread.
+    Both keep fits and sliders quick.
 
     Parameters
     ----------
@@ -61,6 +63,8 @@ def begin(
     """
     if (shell := get_ipython()) and not NOTEBOOK.lesson:
         gc.freeze()  # or a slider stalls whenever the collector walks all the libraries' objects
+        # On tables of this size, NumPy's and SciPy's pools of threads only get in each other's way.
+        threadpool_limits(1, "blas")
         NameGuard.watch(shell, lesson)
     NOTEBOOK.lesson, NOTEBOOK.edition = lesson, edition
     under_nbgrader()

@@ -4,50 +4,42 @@ Nothing here raises for a fault in the file or in the answers about it, and noth
 """
 
 import difflib
+import hashlib
 import os
 import textwrap
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 
 from fairlearnkit.datasets import load_adult
-from fairlearnkit.datasets.cells import blanks_in, fold, respell, spelt_as
-from fairlearnkit.datasets.columns import find_column, one_or_more, with_blanks, without_copies
+from fairlearnkit.datasets.cells import fold, respell
+from fairlearnkit.datasets.columns import with_blanks, without_copies
 from fairlearnkit.datasets.dataset import Dataset
-from fairlearnkit.datasets.draft import Draft
-from fairlearnkit.datasets.encoding import encode
 from fairlearnkit.datasets.reader import read_cells
-from fairlearnkit.validation import listed
+from fairlearnkit.teaching.project import accounts, categories, reach
+from fairlearnkit.teaching.project.people import (
+    COUNTED,
+    ENCODING,
+    MOST_GROUPS,
+    Reader,
+    Refusal,
+    people_to_audit,
+    regrouped,
+)
+from fairlearnkit.validation import check_number, listed
 
-FEWEST = 30  # people behind a rate: its 95% interval can still reach ±0.17
-MOST_GROUPS = 10  # that one picture can show
-COUNTED = {"selection_rate": [0, 1], "fpr": [0], "fnr": [1]}  # the labels in a rate's denominator
 READING = ("skiprows", "names", "sheet", "encoding")
-ENCODING = ("ignore", "keep", "count", "decimal")
-CLEANING = (*ENCODING, "na_values", "relabel", "regroup", "missing")
-NEARLY_ALL = 0.9  # of one label's cells: if so many are empty, the emptiness tells the label
-MERGING = "regroup={'old name': 'new name'}"
+CLEANING = (*ENCODING, "na_values", "relabel", "regroup", "shorten", "missing")
 STAND_IN = "Stand-in, not your data (3,000 people from Adult)"
 QUESTIONS = {
     "label": "label= (the column that a model should predict)",
     "pos_label": "pos_label= (the value of it that means 'selected')",
     "group": "group= (the column of groups to compare)",
 }
-
-
-class _Refusal(ValueError):
-    """A fault with its cure, and apart from them any notes on the rows that were lost."""
-
-    def __init__(self, problem: str, notes: list[str]) -> None:
-        super().__init__(problem)
-        self.notes = notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +58,18 @@ class Project:
         The working rows and the rows to lock away, standardised. None if there is a problem.
     is_stand_in : bool
         Whether the people are the bundled stand-in's.
+    limit : float or None
+        The largest gap that the student would accept.
+    reach : str
+        How small a gap so many people can show.
+    rows : DataFrame or None
+        How many of each group's rows were read, dropped, kept and filled.
+    features, unused : tuple of str
+        The file's columns that the model sees, and the others but the label and the group.
+    notes : tuple of str
+        What was changed, in words that quote no cell of a feature.
+    settings : dict
+        What was asked for, with the file's name and SHA-256.
     """
 
     problem: str = ""
@@ -74,6 +78,13 @@ class Project:
     train: Dataset | None = None
     test: Dataset | None = None
     is_stand_in: bool = False
+    limit: float | None = None
+    reach: str = ""
+    rows: pd.DataFrame | None = None
+    features: tuple[str, ...] = ()
+    unused: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 def open_project(
@@ -83,6 +94,7 @@ def open_project(
     pos_label: Any = None,
     group: str | None = None,
     metric: str = "selection_rate",
+    limit: float | None = None,
     random_state: int = 0,
     **options: Any,
 ) -> Project:
@@ -100,12 +112,15 @@ def open_project(
         The column of groups. A group with under 30 people behind its rate is left out, and noted.
     metric : {"selection_rate", "fpr", "fnr"}, default "selection_rate"
         The rate to be compared.
+    limit : float, optional
+        The largest gap to accept, between 0 and 1. The output says how many people that takes.
     random_state : int, default 0
         Seeds the split, which locks 30% of the rows away.
     **options : dict
         The other options of `fairlearnkit.datasets.load_table`. `missing` is "drop" by default.
-        One more, `regroup`, renames groups and so merges them, as in ``{"F": "Female"}``. A new
-        name of None drops the rows.
+        There are two more. `regroup` renames groups and so merges them, as in ``{"F": "Female"}``;
+        a new name of None drops the rows. `shorten` keeps a column's first characters, as in
+        ``{"postcode": 2}``.
 
     Returns
     -------
@@ -127,6 +142,8 @@ def open_project(
             raise ValueError(f"There is no option {listed(unknown)}. The options are {known}.")
         if not isinstance(metric, str) or metric not in COUNTED:
             raise ValueError(f"metric must be one of {listed(COUNTED)}; got {metric!r}.")
+        if limit is not None:
+            check_number("limit", limit, 0, 1, strict=True)
         with warnings.catch_warnings(action="ignore"):  # the same words are in the notes
             if path is None:
                 source, cells, separator, notes = STAND_IN, _stand_in(answers), ",", list[str]()
@@ -138,16 +155,19 @@ def open_project(
                 source = Path(path).name
             cells, copies = without_copies(cells)
             cells, notes = with_blanks(cells, options.get("na_values")), notes + copies
-            merged, changes = _regrouped(cells, answers["group"], options.get("regroup"))
-            read = partial(_encoded, merged, separator, notes + changes, {**answers, **options})
-            data = _people(read, cells, metric, options)
+            cells, shortenings = categories.shortened(cells, options.get("shorten"))
+            merged, changes = regrouped(cells, answers["group"], options.get("regroup"))
+            reader = Reader(merged, separator, notes + shortenings + changes, answers | options)
+            data = people_to_audit(reader, cells, metric, options)
+        name = data.z.name
+        rows = accounts.rows_by_group(cells[name], merged[name], data, reader.draft.filled)
         if options.get("count"):  # the people of one line would share their index
             parts = {n: getattr(data, n).reset_index(drop=True) for n in ("X", "y", "z", "frame")}
             data = replace(data, **parts)
         train, test = data.split(random_state=random_state)
     except ValueError as error:
         _say(f"✗ {error}")
-        for note in error.notes if isinstance(error, _Refusal) else []:
+        for note in error.notes if isinstance(error, Refusal) else []:
             _say(f"Note: {note}")
         if cells is not None:
             print(f"\n{_survey(cells)}")
@@ -159,10 +179,42 @@ def open_project(
     _say(f"Kept {len(data.y):,} {kept}, and locked {len(test.y):,} of them away.")
     for name, y in data.y.groupby(data.z):
         _say(f"  {name}: {len(y):,} people, {y.mean():.1%} with the positive label")
-    _say(f"Features: {listed(data.X.columns, most=30)}.")
-    for note in data.notes:
+    features = reader.draft.features
+    others = [name for name in cells if name not in (data.y.name, data.z.name)]
+    _say(f"Features: {listed(features, most=30)}.")
+    for note in accounts.gathered(data.notes):
         _say(f"Note: {note}")
-    return Project("", title, metric, train, test, is_stand_in=path is None)
+    what_they_show = _reach(train, test, metric, limit)
+    _say(f"Size: {what_they_show}")
+    return Project(
+        title=title,
+        metric=metric,
+        train=train,
+        test=test,
+        is_stand_in=path is None,
+        limit=limit,
+        reach=what_they_show,
+        rows=rows,
+        features=tuple(features),
+        unused=tuple(name for name in others if name not in features),
+        notes=tuple(accounts.notes_to_share(data.notes, others)),
+        settings=_identity(path) | answers | {"metric": metric, "limit": limit} | options,
+    )
+
+
+def _identity(path: Any) -> dict[str, Any]:
+    """Which file it is, without the folders that it lies in."""
+    if path is None:
+        return {"path": None}
+    content = Path(path).expanduser().read_bytes()
+    return {"path": Path(path).name, "SHA-256": hashlib.sha256(content).hexdigest()}
+
+
+def _reach(train: Dataset, test: Dataset, metric: str, limit: float | None) -> str:
+    """A model selects about as many people as have the label. For an error rate, ½ is the worst."""
+    behind = test.y.isin(COUNTED[metric]).groupby(test.z).sum().to_numpy()
+    rate = train.y.mean() if metric == "selection_rate" else 0.5
+    return reach.in_words(behind, rate, len(train.y) + len(test.y), limit)
 
 
 def _say(text: str) -> None:
@@ -221,141 +273,3 @@ def _survey(cells: pd.DataFrame) -> str:
             words += f"; {empty:,} empty"
         lines += textwrap.wrap(f"  {name!r}: {words}", 90, subsequent_indent="      ")
     return "\n".join(lines)
-
-
-def _regrouped(cells: pd.DataFrame, group: Any, regroup: Any) -> tuple[pd.DataFrame, list[str]]:
-    """The table with its groups renamed, and a note on each change."""
-    if regroup is None:
-        return cells, []
-    if not isinstance(regroup, Mapping) or any(map(is_list_like, regroup.values())):
-        raise ValueError(f"regroup must be a dict, as in {MERGING}; got {regroup!r}.")
-    if not regroup:
-        return cells, []
-    name = find_column("group", group, cells)
-    typed = respell(cells[name])
-    groups = cells[name].astype(object)  # not respelt: the encoder does that, and notes it
-    kept, notes = pd.Series(True, cells.index), []
-    for old, new in regroup.items():
-        rows = spelt_as(cells[name], old)
-        if not rows.any():
-            held = listed(typed.dropna().unique())
-            raise ValueError(f"regroup names {old!r}, but {name!r} holds {held}.")
-        if new is None:
-            kept &= ~rows
-            notes.append(f"Dropped the group {old!r}, in {rows.sum():,} of the table's rows.")
-        else:
-            groups = groups.mask(rows, str(new))
-            notes.append(f"Regrouped {old!r} as {new!r}, in {rows.sum():,} of the table's rows.")
-    if not kept.any():
-        raise ValueError("regroup drops every row. Give None only to the groups to leave out.")
-    merged = cells.copy()
-    merged[name] = groups
-    return merged[kept], notes
-
-
-def _people(
-    read: Callable[[str], Dataset], cells: pd.DataFrame, metric: str, options: dict[str, Any]
-) -> Dataset:
-    """The people to audit. All are seen before any is dropped, which could hide a whole label."""
-    missing, everyone = options["missing"], read("fill")
-    has_empty_cells = any(note.startswith("Filled") for note in everyone.notes)
-    if has_empty_cells:
-        _refuse_telling_blanks(everyone, cells, options)
-    enough = _with_enough_people(everyone, metric)
-    if missing not in ("drop", "fill"):
-        return _with_enough_people(read(missing), metric)
-    if not has_empty_cells:
-        return enough
-    if missing == "fill":
-        filling = "An empty cell was given its column's median, or '(missing)' if that holds text."
-        return replace(enough, notes=(*enough.notes, filling))
-    try:
-        return _with_enough_people(read(missing), metric)
-    except _Refusal as refusal:
-        fault = str(refusal).partition(". ")[0].rstrip(".")  # without its cure, which is not ours
-        raise _Refusal(
-            "The file has enough people, but not once the rows with an empty cell are dropped. "
-            'Pass missing="fill", or put the emptiest column in ignore=.',
-            [*refusal.notes, f"{fault}."],
-        ) from None
-
-
-def _encoded(
-    cells: pd.DataFrame, separator: str, notes: list[str], given: dict[str, Any], missing: str
-) -> Dataset:
-    """What `load_table` gives, but each row keeps its line, and a refusal puts its fault first."""
-    options = {name: given[name] for name in ENCODING if name in given}
-    label, group = given["label"], given["group"]
-    draft = Draft(cells, label, group, missing=missing, separator=separator, **options)
-    draft.notes += notes
-    try:
-        return encode(draft, given["pos_label"], relabel=given.get("relabel"))
-    except ValueError as error:
-        problem = str(error).removeprefix(" ".join(draft.losses)).lstrip()
-    if problem.startswith("relabel names"):
-        problem += f" relabel is for the label only. To merge groups, pass {MERGING}."
-    if problem.startswith("group=") and "looks continuous" in problem:
-        cure = "To compare bands of it, add a column of bands: edit the file and upload it again."
-        problem = f"{problem.partition(' rows. ')[0]} rows. {cure}"
-    raise _Refusal(problem, draft.losses)
-
-
-def _label(data: Dataset, code: int) -> Any:
-    """The label 0 or 1, as the file spells it."""
-    return data.frame[data.y.name][data.y == code].tolist()[0]
-
-
-def _refuse_telling_blanks(data: Dataset, cells: pd.DataFrame, options: dict[str, Any]) -> None:
-    """Refuse a feature that is filled in for one label only, unless it is named in `keep`."""
-    ignored, kept = (one_or_more(options.get(key, [])) for key in ("ignore", "keep"))
-    for name in cells:
-        is_feature = any(each == name or each.startswith(f"{name}=") for each in data.X)
-        if not is_feature or fold(name) in map(fold, kept):
-            continue
-        text = respell(cells.loc[data.y.index, name])
-        empty = (text.isna() | text.isin(blanks_in(text))).groupby(data.y)
-        shares, counts, sizes = empty.mean(), empty.sum(), empty.size()
-        if shares.max() >= NEARLY_ALL and shares.min() < 0.5:
-            code = int(shares.idxmax())
-            raise ValueError(
-                f"{name!r} gives the label away: it is empty for {counts[code]:,} of the "
-                f"{sizes[code]:,} people with the label {_label(data, code)!r}, and for "
-                f"{counts[1 - code]:,} of the other {sizes[1 - code]:,}. Pass "
-                f"ignore={[*ignored, name]}, unless it is known before the outcome: then pass "
-                f'keep={[*kept, name]} and missing="fill".'
-            )
-
-
-def _with_enough_people(data: Dataset, metric: str) -> Dataset:
-    """The data without any group whose rate would be mostly noise, and so would decide the gap."""
-    behind = data.y.isin(COUNTED[metric]).groupby(data.z).sum()
-    large, small = behind[behind >= FEWEST], behind[behind < FEWEST]
-    if len(behind) > MOST_GROUPS and not 2 <= len(large) <= MOST_GROUPS:
-        raise ValueError(
-            f"The column {data.z.name!r} makes {len(behind):,} groups. Name another, or merge its "
-            f"values into at most {MOST_GROUPS}, such as bands of age, with {MERGING}."
-        )
-    who = {"fpr": " with the negative label", "fnr": " with the positive label"}.get(metric, "")
-    sizes = ", ".join(f"{name!r} has {n}" for name, n in small.head(MOST_GROUPS).items())
-    sizes += f", and {len(small) - MOST_GROUPS} more" * (len(small) > MOST_GROUPS)
-    lacking = f"a group needs {FEWEST} people{who}, but {sizes}"
-    kept = data.z.isin(large.index)
-    rarer, code = min((int((data.y[kept] == code).sum()), code) for code in (0, 1))
-    if len(large) < 2:
-        reason = f"Too few people to compare: {lacking}. With so few, a rate is mostly noise."
-        step = "Add rows, or name another group column."
-        if len(behind) > 2:  # merging two would leave nothing to compare
-            step = f"Merge small groups with {MERGING}, name another group column, or add rows."
-    elif rarer < FEWEST:
-        reason = f"Too few people to learn from: each label needs {FEWEST}, but "
-        reason += f"{_label(data, code)!r} has {rarer}."
-        step = "Add rows, such as another year's, and report only counts until then."
-    else:
-        merge = f"If one is another spelling of a larger group, pass {MERGING}."
-        note = f"Left out: {lacking}. Nothing below speaks for them. {merge}"
-        left_out = [] if small.empty else [note]
-        parts = {name: getattr(data, name)[kept] for name in ("X", "y", "z", "frame")}
-        return replace(data, **parts, notes=(*data.notes, *left_out))
-    plan = "Meanwhile you can plan a larger study in section 4, which needs no data."
-    losses = [note for note in data.notes if note.startswith("Dropped")]  # they may be the cause
-    raise _Refusal(f"{reason} {step} {plan}", losses)

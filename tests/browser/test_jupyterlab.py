@@ -117,6 +117,22 @@ def test_an_explorer_is_still_after_an_interruption_and_live_after_run_all(lab, 
     expect_live(lab, FIRST)
 
 
+def test_a_saved_explorer_shows_the_setting_that_it_was_left_on(lab):
+    lab.open(FIRST)
+    lab.run_all()
+    explorer = lab.explorers().first
+    lab.press(explorer, explorer.locator(HANDLE), "End")
+    left_on = lab.picture(explorer)
+    lab.page.wait_for_function(f"{NOTEBOOK}.model.toString().includes('threshold = 1')")
+    assert lab.page.evaluate("document.activeElement.matches('.noUi-handle')")
+    lab.command("docmanager:save")
+    lab.reload()
+    expect_stills(lab, FIRST)
+    expect(lab.page.get_by_text("threshold = 1", exact=True)).to_have_count(1)
+    expect(lab.page.get_by_text("25 or under, 0%; over 25, 0%")).to_have_count(1)
+    assert left_on in lab.page.locator(PICTURE).get_attribute("src")
+
+
 def test_an_explorer_is_still_once_its_kernel_is_shut_down(lab):
     lab.open(FIRST)
     lab.run_all()

@@ -105,8 +105,9 @@ def test_a_saved_explorer_is_its_picture_and_numbers_with_a_line_on_how_to_run_i
     saved = {"cells": [{"outputs": [*live, foreign]}, {"source": "Markdown"}]}
     save_stills(saved)
     *ours, theirs = (output["data"] for output in saved["cells"][0]["outputs"])
-    assert [data["text/plain"] for data in ours] == [STILL, "A line.", "slope 1", "A line."]
-    assert "image/png" in ours[1] and WIDGET not in str(ours) and WIDGET in theirs
+    texts = [data["text/plain"] for data in ours]
+    assert texts == [STILL, "slope = 1", "A line.", "slope 1", "A line."]
+    assert "image/png" in ours[2] and WIDGET not in str(ours) and WIDGET in theirs
 
 
 def test_a_value_that_is_no_control_is_refused():

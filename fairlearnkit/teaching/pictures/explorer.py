@@ -1,7 +1,7 @@
 """Sliders above a picture that follows them.
 
 The controls, the picture and its numbers are one widget, so that they live or die together. What
-a notebook saves in its place is the first picture, with a line that says how to wake it.
+a notebook saves in its place is the latest picture, with a line that says how to wake it.
 """
 
 import warnings
@@ -28,6 +28,7 @@ from fairlearnkit.teaching.pictures.plots import (
     styled,
     when_saved,
 )
+from fairlearnkit.teaching.pictures.still import Still, setting_in_words
 from fairlearnkit.teaching.pictures.strays import pin_strays
 from fairlearnkit.teaching.pictures.view import STILL, View
 from fairlearnkit.teaching.session import NOTEBOOK
@@ -63,6 +64,7 @@ class Explorer:
             self.noise_button.on_click(self._new_noise)
         self.view = View(controls, self.noise_button)
         self.problem = self.view.problem
+        self.still: Still | None = None
 
     def show(self) -> None:
         try:
@@ -74,13 +76,22 @@ class Explorer:
             control.observe(self.refresh, names="value")
         self.view.even_wrong.observe(self._switch_code, names="value")
 
+        display({**self.view.as_output(), **self._picture()}, metadata=when_saved(), raw=True)
+        self.still = Still(self._as_saved)
+        show_description(self.alt)
+
+    def _picture(self) -> dict[str, Any]:
+        is_drawn = self.view.picture.value and self.view.picture.layout.visibility != "hidden"
         png = bytes(self.view.picture.value)
-        picture = png_output(png, self.alt) if png else {"text/plain": self.alt}
+        return png_output(png, self.alt) if is_drawn else {"text/plain": self.alt}
+
+    def _as_saved(self) -> dict[str, Any]:
+        """The controls are not saved, so their settings are put into words."""
         credit = self.steps.credit(follows=True)
         numbers = "\n".join(filter(None, [self.caption, credit, self.view.trouble]))
-        saved = when_saved(paragraph(STILL, "strong"), picture, paragraph(numbers))
-        display({**self.view.as_output(), **picture}, metadata=saved, raw=True)
-        show_description(self.alt)
+        settings = "; ".join(map(setting_in_words, self.controls.values()))
+        above = paragraph(STILL, "strong"), paragraph(settings)
+        return when_saved(*above, self._picture(), paragraph(numbers))
 
     def close_if_replaced(self, newer: "Explorer") -> bool:
         """Let go of the data if `newer` comes from a later run of the same cell."""
@@ -89,6 +100,7 @@ class Explorer:
             for control in self.controls.values():
                 control.unobserve(self.refresh, names="value")
             self.view.close()
+            self.still = None
         return replaced
 
     def _new_noise(self, _button: Any) -> None:
@@ -115,6 +127,8 @@ class Explorer:
     def _show_credit(self) -> None:
         credit = self.steps.credit(follows=True)
         self.view.show_credit(credit, offer_wrong=self.steps.has_wrong_attempt())
+        if self.still:
+            self.still.update_soon()
 
     def refresh(self, _change: Any = None) -> None:
         """Redraw. JupyterLab hides a callback's errors and warnings, so show them here."""
@@ -123,21 +137,22 @@ class Explorer:
                 png = self._render()
         except Waiting:
             self.view.show_error("")
-            return
         except Exception as error:
             cause = f"{type(error).__name__}: {error}{students_line(error)}"
             self.view.show_error(f"No picture for these settings. {cause}")
             raise
+        else:
+            warned = dict.fromkeys(str(warning.message) for warning in caught)
+            self.view.show_frame(png, self.caption, " ".join(warned))
         finally:
             self._show_credit()
-        warned = dict.fromkeys(str(warning.message) for warning in caught)
-        self.view.show_frame(png, self.caption, " ".join(warned))
 
     def _render(self) -> bytes:
         values = {name: control.value for name, control in self.controls.items()}
         if self.noise_button is not None:
             values["rng"] = np.random.default_rng(self.seed)
         self.frames.wipe()
+        self.caption = ""  # if the drawing fails, the last numbers no longer hold
         numbers = self.draw(self.axes, **values)
         self.caption = "\n".join(filter(None, [numbers, pin_strays(self.figure)]))
         if self.view.picture.value:

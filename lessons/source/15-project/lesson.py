@@ -12,7 +12,7 @@
 # 3. write a report that says what your evidence does and does not show.
 #
 # **About ? minutes.** Builds on lessons 01 and 08. Allow extra time to find a file, to run the
-# lesson on it, and to write the report that you hand in (section 6).
+# lesson on it, and to write the report that you hand in (at the end).
 
 # %%
 from functools import cache, partial
@@ -27,8 +27,10 @@ from sklearn.model_selection import StratifiedKFold
 
 import fairlearnkit as flk
 from fairlearnkit.teaching import allow, check, claim, explore, figure, progress, yours
-from fairlearnkit.teaching.frontier import plot_frontier
 from fairlearnkit.teaching.own_file import open_project
+from fairlearnkit.teaching.project import findings
+from fairlearnkit.teaching.project.frontiers import Frontiers
+from fairlearnkit.teaching.project.report import write_report
 
 # %% [markdown]
 # ## 1. Your file (? min)
@@ -51,7 +53,7 @@ from fairlearnkit.teaching.own_file import open_project
 #
 # To show that a gap is below 0.05, however, the whole interval must fit under 0.05. About 5,000
 # people give ±0.05, which is still too wide unless the estimate is 0. For ±0.02 you need over
-# 30,000.
+# 30,000. As soon as your file is read, the line "Size" does these sums for your own groups and limit.
 #
 # To use your own file:
 #
@@ -68,8 +70,9 @@ from fairlearnkit.teaching.own_file import open_project
 #    missed.
 # 5. After each change, choose **Run ▸ Run Selected Cell and All Below**.
 #
-# > **Saved outputs hold your data:** column names, values, counts and pictures. Before you share
-# > this notebook, choose **Edit ▸ Clear Outputs of All Cells**, and save it.
+# > **Hand in the report that the last cell writes,** which holds nobody's row. This notebook's
+# > outputs can show values from your file, so share it only after **Edit ▸ Clear Outputs of All
+# > Cells**.
 
 # %%
 SEED = 0
@@ -82,6 +85,7 @@ project = open_project(
     pos_label=None,  # its value that means "selected", such as "Hired"
     group=None,  # the column of groups to compare, such as "Gender"
     metric="selection_rate",  # or "fpr" or "fnr": whichever harms people here
+    limit=LIMIT,
     sheet=None,  # a sheet's name, if the workbook has several
     ignore=[],  # columns that must not be features
     relabel={},  # for a third label: {"Pending": None} drops its rows
@@ -204,7 +208,7 @@ def audit():
     X, y, z = as_arrays(project.train)
     splits = list(StratifiedKFold(FOLDS, shuffle=True, random_state=SEED).split(X, y))
     decisions = yours.out_of_fold_decisions(MODEL, X, y, splits)
-    return flk.fairness_report(y, decisions, sensitive_features=z), np.mean(decisions == y)
+    return flk.fairness_report(y, decisions, sensitive_features=z)
 
 
 # %% [markdown]
@@ -283,8 +287,9 @@ def draw_rates(ax, rows, shift=0, **style):
 
 
 def three_rates(report):
-    intervals = report.intervals()
-    return {metric: intervals.loc[metric] for metric in RATES.values()}
+    """Each group's row and the gap's. The ratio has another scale, and waits for the report."""
+    tables = {metric: report.intervals(metrics=metric).loc[metric] for metric in RATES.values()}
+    return {metric: rows.iloc[[*range(len(rows) - 2), -1]] for metric, rows in tables.items()}
 
 
 def draw_scale(ax, metric, *found):
@@ -299,29 +304,24 @@ def draw_scale(ax, metric, *found):
 
 @cache
 def audit_once():
-    report, accuracy = audit()
-    return three_rates(report), accuracy
+    report = audit()
+    accuracy, plain = report.overall["accuracy"], findings.commoner_label(report)
+    lines = [f"Accuracy {accuracy:.3f}. Always giving the commoner label gets {plain:.3f}."]
+    return three_rates(report), lines + findings.cautions(report)
 
 
 def draw_audit(ax, metric):
     if WAITING:
         no_picture(ax)
         return WAITING
-    found, accuracy = audit_once()
+    found, on_accuracy = audit_once()
     rates = draw_rates(ax, found[metric], marker="o", color="C0", label="out of fold")
     draw_scale(ax, metric, found)
     ax.set_title(NAMES[metric], fontsize=10)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    plain = max(project.train.y.mean(), 1 - project.train.y.mean())
     behind = project.train.y.isin(COUNTED[metric]).groupby(project.train.z).sum()
     sizes = ", ".join(f"{name} {size:,}" for name, size in behind.items())
-    lines = [rates, f"People behind these rates: {sizes}."]
-    lines.append(f"Accuracy {accuracy:.3f}. Always giving the commoner label gets {plain:.3f}.")
-    if accuracy > 0.97 > plain:
-        lines.append("That is suspiciously good. Does a feature give the label away?")
-    if accuracy < plain + 0.01:
-        lines.append("The model has learnt little, so a small gap is no achievement.")
-    return "\n".join(lines)
+    return "\n".join([rates, f"People behind these rates: {sizes}.", *on_accuracy])
 
 
 explore(
@@ -334,7 +334,7 @@ explore(
 # %%
 with claim("the stand-in's women are selected less, by far more than the limit"):
     if project.is_stand_in:
-        found = audit()[0].intervals()
+        found = audit().intervals()
         assert found.loc["selection_rate", "estimate"].idxmin() == "Female"
         assert found.loc["selection_rate", "low"]["gap"] > 2 * LIMIT
 with claim("the stand-in's FNRs rest on about 90 women and 450 men, so one is twice as unsure"):
@@ -401,54 +401,51 @@ def trace(make_model, bounds):
 
 
 # %%
-SCORES = ["test_gap", "test_accuracy"]
-tables = {}
-if not project.problem:
-    tables = {method: trace(partial(mitigated, method), BOUNDS) for method in METHODS}
-    unmitigated = trace(lambda bound: MODEL, [1])[SCORES].mean().to_numpy()
+def trace_all(bounds):
+    by_method = {method: trace(partial(mitigated, method), bounds) for method in METHODS}
+    return Frontiers(by_method, unmitigated=trace(lambda bound: MODEL, [1]))
+
+
+def frontier_settings(bounds):
+    """All that a frontier depends on, so that the report can tell whether this one still holds."""
+    return project, repr(MODEL), dict(METHODS), FOLDS, SEED, bounds
+
+
+bounds_traced = list(dict.fromkeys(BOUNDS))
+frontiers = None if project.problem else trace_all(bounds_traced)
+traced_with = frontier_settings(bounds_traced)
 with figure(
     alt=f"Section 1 has no data to give yet. {project.problem}"
     if project.problem
     else "Each method's frontier, with each point labelled by its bound. The bars reach one "
     "standard deviation of the folds. The star is MODEL alone. Gaps within your limit are shaded.",
     panels=len(METHODS),
-    size=(9, 3.8 if tables else 0.5),
+    size=(9, 3.8 if frontiers else 0.5),
 ) as axes:
-    if tables:
-        scores = [table.groupby("value")[SCORES] for table in tables.values()]
-        ends = [s.mean() + side * s.std().fillna(0) for s in scores for side in (-1, 1)]
-        ends = np.vstack([*ends, unmitigated])
-        low, high = np.nanmin(ends, axis=0), np.nanmax(ends, axis=0)
-        room = 0.2 * (high - low) + 0.005
-        across = min(low[0], 0) - 0.005, max(high[0], LIMIT) + room[0]
-        for place, (ax, method) in enumerate(zip(np.ravel(axes), tables)):
-            ax.set(title=method, xlim=across, ylim=(low[1] - room[1], high[1] + room[1]))
-            ax.axvspan(across[0], LIMIT, color=GREY, alpha=0.12, lw=0)
-            ax.plot(*unmitigated, "k*", ms=11)
-            style = {"color": f"C{place}", "marker": "o^sDvP"[place % 6]}
-            plot_frontier(ax, tables[method], setting="bound", **style)
-        ax.figure.suptitle(heading(), fontsize=10)
+    if frontiers:
+        frontiers.draw(axes, LIMIT)
+        np.ravel(axes)[0].figure.suptitle(heading(), fontsize=10)
     else:
         no_picture(axes)
 
-for method, table in tables.items():
+for method in frontiers.by_method if frontiers else ():
     print(method)
-    for bound, folds in table.groupby("value", sort=False):
-        gap, accuracy = folds[SCORES].mean(skipna=False)
+    for bound, (gap, accuracy) in frontiers.points().loc[method].iterrows():
         found = "no result" if np.isnan(gap) else f"gap {gap:.3f}, accuracy {accuracy:.3f}"
         print(f"  bound {bound:<5g} {found}")
 
 # %%
 with claim("even at a bound of 1, the stand-in's thresholds narrow the gap by over a third"):
     if project.is_stand_in and 1 in BOUNDS:
-        unbounded = tables["thresholds (aware)"].groupby("value")["test_gap"].mean().loc[1]
-        assert unbounded < 2 / 3 * unmitigated[0]
+        unbounded = frontiers.points().loc[("thresholds (aware)", 1), "gap"]
+        assert unbounded < 2 / 3 * frontiers.unmitigated["test_gap"].mean()
 with claim("the stand-in's thresholds at 0.05 and 0.02 tie, and 0.02 has the smaller gap"):
     if project.is_stand_in and {0.05, 0.02} <= set(BOUNDS):
-        by_bound = tables["thresholds (aware)"].groupby("value")[SCORES]
-        (loose_gap, loose), (strict_gap, strict) = by_bound.mean().loc[[0.05, 0.02]].to_numpy()
+        two = frontiers.points().loc["thresholds (aware)"].loc[[0.05, 0.02]]
+        (loose_gap, loose), (strict_gap, strict) = two.to_numpy()
         assert strict_gap < loose_gap < LIMIT
-        assert abs(loose - strict) < by_bound.std().loc[[0.05, 0.02], "test_accuracy"].min()
+        by_bound = frontiers.by_method["thresholds (aware)"].groupby("value")["test_accuracy"]
+        assert abs(loose - strict) < by_bound.std().loc[[0.05, 0.02]].min()
 
 # %% [markdown]
 # The bars show how much the folds' results vary (one standard deviation), and are not 95%
@@ -599,7 +596,6 @@ else:
     LOCKED = "" if CHOSEN else "The test rows are locked. Choose above, and set CHOSEN = True."
 
 
-@cache
 def final_test():
     _, y, z = as_arrays(project.test)
     chances = before_and_after()
@@ -607,7 +603,14 @@ def final_test():
         flk.fairness_report(y, each, sensitive_features=z, randomized=True) for each in chances
     ]
     is_randomised = ~np.isclose(chances[1], np.round(chances[1]))  # neither 0 nor 1
-    return list(map(three_rates, reports)), yours.paired_accuracy_loss(*chances, y), is_randomised
+    cost = yours.paired_accuracy_loss(*chances, y)
+    return findings.FinalTest(*reports, *cost, randomised=int(is_randomised.sum()))
+
+
+@cache
+def tested_once():
+    final = final_test()
+    return three_rates(final.before), three_rates(final.after), final
 
 
 def draw_final(axes, metric):
@@ -615,7 +618,8 @@ def draw_final(axes, metric):
         no_picture(axes)
         return LOCKED
     left, right = axes
-    (old, new), (loss, half_width), is_randomised = final_test()
+    old, new, final = tested_once()
+    loss, half_width = final.accuracy_lost, final.half_width
     before = draw_rates(left, old[metric], -0.15, marker="o", color=GREY, label="before")
     after = draw_rates(left, new[metric], 0.15, marker="D", color="C2", label="after")
     draw_scale(left, metric, old, new)
@@ -628,7 +632,7 @@ def draw_final(axes, metric):
     right.locator_params(axis="x", nbins=4)
     lines = [f"{METHOD}, bound {BOUND:g}: accuracy lost {loss:.3f} ± {half_width:.3f}"]
     lines += [f"Before: {before}", f"After:  {after}"]
-    affected = f"{is_randomised.sum():,} of the {len(is_randomised):,} test people"
+    affected = f"{final.randomised:,} of the {len(project.test.y):,} test people"
     lines.append(f"The new rule randomises the decision for {affected}.")
     if metric != project.metric:
         lines.append("The bound was on another rate, and promises nothing about this one.")
@@ -724,29 +728,11 @@ with claim("the five people lose 0.04 ± 0.56, or ± 0.66 without the pairing"):
 #
 # ## 6. Your report (? min)
 #
-# The report is what you hand in. Write about two pages, in a document of its own, for the person
-# who must decide whether to use the model. Like a [model card](glossary.md#model-card) (Mitchell
-# and colleagues 2019), your report says what the model is for, and how it does in each group. Its
-# exact numbers are not private, so show it only to people who may see the file. If you changed
-# anything after looking at the test rows, say so.
-#
-# Use the rows of this rubric as your headings. A part earns 2 marks if it does all that is asked,
-# and 1 if something is missing. It earns 0 if it is absent, or if it claims more than the evidence
-# shows. No mark depends on the model turning out to be fair.
-#
-# | Part | For 2 marks |
-# |---|---|
-# | The data | Says who is in the file, who is not, and what the label really records. Counts dropped rows by group, and considers leakage. |
-# | The question | Defends the rate and the limit by the harm to people, and names what that rate ignores. |
-# | The audit | Gives each group's size and rate, and the gap, with intervals. Compares accuracy with always giving the commoner label. |
-# | The choice | Shows the frontiers. Says why this method and bound, and whether decisions may use the group or be randomised. |
-# | The result | Reports one look at the test rows: gap and cost with intervals, who gains, who loses, and the other rates. |
-# | The advice | Recommends using, changing or dropping the model, in plain words, and says what evidence would reverse that. |
-# | The private study (only if you do it) | States the guesses, ε, the people needed and the gap within reach. Says what is public and what is protected. |
-#
-# The last row applies only if you plan the private study under "Going further". That study is
-# optional, unless your instructor requires it. So the report is marked out of 12 without it, and
-# out of 14 with it.
+# The report is what you hand in. The notebook's last cell writes it, as one page with your tables,
+# pictures and settings, and with your own words in each part. Like a
+# [model card](glossary.md#model-card) (Mitchell and colleagues 2019), it says what the model is for,
+# and how it does in each group. When you have taken your own file this far, go on to "Write your
+# report", near the end, which has the rubric and the place for your words.
 
 # %%
 progress()
@@ -772,8 +758,7 @@ progress()
 # ## Going further (? min)
 #
 # Here you plan how to keep watch on the model without exposing anyone. This part is optional,
-# unless your instructor requires it. If you do it, add it to your report, where it earns the marks
-# in the last row of section 6's rubric.
+# unless your instructor requires it. It earns the marks in the last row of the report's rubric.
 #
 # ### Plan a private study
 #
@@ -964,6 +949,14 @@ with claim("two groups of 200 have the table's powers, and reach 0.14 without pr
 #
 # </details>
 #
+# Write down the plan that you settled on, because the report takes it from this cell.
+
+# %%
+RECRUITS, PLANNED_EPSILON = 1000, 0.1
+allow("RECRUITS", RECRUITS, 10, 1_000_000)
+allow("PLANNED_EPSILON", PLANNED_EPSILON, 0.01, 10.0)
+
+# %% [markdown]
 # Such a study can expose a gap, but if it finds none, it has not shown that the model is within
 # your limit. That takes an interval, such as lesson 14's private one.
 #
@@ -984,6 +977,86 @@ what_epsilon_covers = "b"
 # </solution>
 
 check("what-epsilon-covers", what_epsilon_covers)
+
+# %% [markdown]
+# ## Write your report
+#
+# Write for the person who must decide whether to use the model. The report supplies the numbers, so
+# your job is to say what they mean, in a paragraph or two for each part. If you changed anything
+# after looking at the test rows, say so.
+#
+# A part earns 2 marks if it does all that is asked, and 1 if something is missing. It earns 0 if it
+# is blank, or if it claims more than the evidence shows. No mark depends on the model turning out to
+# be fair.
+#
+# | Part | For 2 marks, your words |
+# |---|---|
+# | 1. The question | defend the rate and the limit by the harm to people, and name what that rate ignores. |
+# | 2. The data | say who is in the file, who is not, and what the label really records. They account for the dropped rows, and consider leakage. |
+# | 3. The audit | say which group fares worse and how sure that is, and whether the model beats always giving the commoner label. |
+# | 4. The choice | say why you took this method and bound, and whether decisions may use the group or be randomised. |
+# | 5. The result | say whether the limit is shown to be met, who gains, who loses, and what became of the accuracy and the other rates. |
+# | 6. The advice | recommend using, changing or dropping the model, and say what evidence would reverse that. |
+# | 7. The private study | defend your guesses, your ε and the number of people, and say what the study could not show. |
+#
+# The last part is optional, unless your instructor requires it. So the report is marked out of 12
+# without it, and out of 14 with it.
+#
+# Write each part below, on the empty line between its two sets of quotation marks. Use plain text,
+# on as many lines as you like, and leave an empty line between paragraphs. Then run this cell and
+# the next.
+
+# %%
+answers = {}
+
+answers["name"] = r"""
+
+"""
+answers["question"] = r"""
+
+"""
+answers["data"] = r"""
+
+"""
+answers["audit"] = r"""
+
+"""
+answers["choice"] = r"""
+
+"""
+answers["result"] = r"""
+
+"""
+answers["advice"] = r"""
+
+"""
+answers["private study"] = r"""
+
+"""
+
+# %% [markdown]
+# The next cell writes the report beside this notebook. Double-click it in the file browser to read
+# it, and right-click it to download it. It opens in any browser, with no network, and prints from
+# there. An earlier report is never replaced, so the one with the highest number is your latest.
+
+# %%
+if project.problem:
+    print("There is no report yet, because section 1 has no data to give.")
+else:
+    bounds_shown = list(dict.fromkeys([*BOUNDS, BOUND]))
+    is_current = traced_with == frontier_settings(bounds_shown)
+    planned = group_sizes(RECRUITS)
+    within_reach = yours.gap_within_reach(LOWER_RATE, planned, PLANNED_EPSILON)
+    write_report(
+        project,
+        answers,
+        audit=audit(),
+        frontiers=frontiers if is_current else trace_all(bounds_shown),
+        chosen=(METHOD, BOUND),
+        final=final_test() if CHOSEN else None,
+        plan=findings.Plan(LOWER_RATE, planned, PLANNED_EPSILON, within_reach),
+        settings={"SEED": SEED, "MODEL": MODEL, "FOLDS": FOLDS, "BOUNDS": BOUNDS},
+    )
 
 # %% [markdown]
 # ## References
