@@ -6,11 +6,14 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
+from urllib.parse import quote
 
 from fairlearnkit.teaching.copies.folder import BACKUPS, copy_lessons
 from fairlearnkit.teaching.grading.batch import grade_folder
 from fairlearnkit.teaching.grading.marking import OLDER
+from fairlearnkit.teaching.grading.outputs import Outputs
 
 ADVICE = {
     "updated": f"Updated {{}}, with your work carried over. The old file is in {BACKUPS}.",
@@ -32,6 +35,12 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument(
         "--update", action="store_true", help="carry your work over into the newest lessons"
     )
+    lab.add_argument(
+        "--course",
+        type=Path,
+        metavar="FOLDER",
+        help="an instructor's built lessons, in place of ours",
+    )
     lab.add_argument("--solutions", action="store_true", help="copy the solutions too")
     lab.add_argument("--sources", action="store_true", help="copy the sources too, to change them")
 
@@ -46,15 +55,29 @@ def _parser() -> argparse.ArgumentParser:
         "Run and score every notebook in a folder or a zip. This runs the students' code as you."
     )
     grade = commands.add_parser("grade", help=about, description=about)
-    grade.add_argument("folder", type=Path, help="a folder, or the zip from Canvas or Moodle")
+    grade.add_argument("folder", type=Path, help="a folder, or the zip from a learning platform")
     grade.add_argument("--out", type=Path, default="grades.csv", help="(grades.csv)")
     grade.add_argument("--overwrite", action="store_true", help="replace the output files")
     grade.add_argument(
         "--gradebook", type=Path, metavar="FILE", help="write a row for each student"
     )
     grade.add_argument(
-        "--feedback", type=Path, metavar="FOLDER", help="write a file for each student"
+        "--feedback",
+        type=Path,
+        metavar="FOLDER",
+        help="write a file for each student; or name a .zip",
     )
+    for option, metavar, purpose in (
+        ("--roster", "FILE", "fill in a copy of this export from Canvas or Moodle"),
+        (
+            "--written",
+            "FILE",
+            "keep the written answers in this sheet, and take their marks from it",
+        ),
+        ("--summary", "FILE", "write an HTML page on what the class found hard"),
+    ):
+        grade.add_argument(option, type=Path, metavar=metavar, help=purpose)
+    grade.add_argument("--column", metavar="NAME", help="the roster's column to fill in")
     grade.add_argument("--lesson", metavar="NAME", help="flag notebooks of any other lesson")
     grade.add_argument(
         "--assignment",
@@ -72,7 +95,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _lab(options: argparse.Namespace, for_jupyter: list[str]) -> None:
-    flags = {name: getattr(options, name) for name in ("solutions", "sources", "update")}
+    flags = {name: getattr(options, name) for name in ("course", "solutions", "sources", "update")}
     outcomes = copy_lessons(options.folder, **flags)
     for name, outcome in outcomes.items():
         if outcome in ADVICE:
@@ -83,8 +106,9 @@ def _lab(options: argparse.Namespace, for_jupyter: list[str]) -> None:
     if not options.no_launch:
         from jupyterlab.labapp import LabApp
 
+        first = min(name for name in outcomes if name.endswith(".ipynb") and "/" not in name)
         os.chdir(options.folder)
-        LabApp.launch_instance([f"--LabApp.default_url=/lab/tree/{min(outcomes)}", *for_jupyter])
+        LabApp.launch_instance([f"--LabApp.default_url=/lab/tree/{quote(first)}", *for_jupyter])
 
 
 def _build(options: argparse.Namespace) -> None:
@@ -122,23 +146,20 @@ def _grade(options: argparse.Namespace) -> None:
     try:
         grades = grade_folder(
             options.folder,
-            options.out,
-            overwrite=options.overwrite,
+            Outputs(**{field.name: getattr(options, field.name) for field in fields(Outputs)}),
             time_limit=options.time_limit,
             memory_limit=options.memory_limit,
             jobs=options.jobs,
             assignments=options.assignment,
             lesson=options.lesson,
-            gradebook=options.gradebook,
-            feedback=options.feedback,
         )
     except KeyboardInterrupt:
         sys.exit(f"Stopped. Any grades that were finished are in {options.out}.")
-    passed_over = sum(not grade.exercises for grade in grades)
+    passed_over = sum(not grade.lesson for grade in grades)
     print(f"Graded {len(grades) - passed_over} notebook(s) into {options.out}.")
     if passed_over:
         print(f"{passed_over} other file(s) are listed there, each with its reason.")
-    if unmarked := sum(grade.score is None for grade in grades):
+    if unmarked := sum(grade.score is None and not grade.lesson for grade in grades):
         print(f"{unmarked} of them are of another edition of the course, and so have no score.")
     if older := sum(grade.reason.startswith(OLDER) for grade in grades):
         print(f"{older} notebook(s) of {OLDER} lost marks. Read their reasons before you use them.")

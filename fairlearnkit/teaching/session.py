@@ -42,6 +42,7 @@ class RunningNotebook:
     own_exercises: dict[str, Exercise] = field(default_factory=dict)  # defined in its own cells
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # the latest
     best_verdicts: dict[str, Verdict] = field(default_factory=dict)  # for the grader
+    letters: dict[str, list[str]] = field(default_factory=dict)  # tried, for the grader's summary
     attempts: dict[str, Attempt] = field(default_factory=dict)
     steps_run_in_cell: set[str] = field(default_factory=set)
 

@@ -114,7 +114,7 @@ def test_the_grader_never_marks_an_older_notebook_down_in_silence(releases, tmp_
     main(["grade", str(work), *options])
 
     grades = pd.read_csv(tmp_path / "grades.csv", index_col="file")
-    assert list(grades) == ["lesson", "solved", "exercises", "score", "reason", "student"]
+    assert list(grades)[:6] == ["lesson", "solved", "exercises", "score", "reason", "student"]
     assert grades["score"].dropna().to_dict() == {unchanged: 1, "blank.ipynb": 0}
     assert grades.loc[unchanged, "exercises"] == len(checked(read(work / "blank.ipynb")))
     assert grades["reason"].drop([unchanged, "blank.ipynb"]).str.contains("lab --update").all()

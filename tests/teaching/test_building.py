@@ -1,5 +1,7 @@
 """An instructor's own lesson, from its source to its marks."""
 
+import re
+
 import nbformat
 import pandas as pd
 import pytest
@@ -169,6 +171,21 @@ def test_a_fault_in_a_source_is_named_and_nothing_is_written(source, old, new, c
     with pytest.raises(SystemExit, match=cause):
         build(source)
     assert not (source.parent / "built").exists()
+
+
+def test_every_failed_claim_of_every_source_is_listed_at_once(source):
+    def claims(*statements):
+        return "\n# %%\n" + "".join(f'with claim("{s}"):\n    assert {s}\n' for s in statements)
+
+    other = source.with_name("other.py")
+    start = "# %% [markdown]\n# # Other\n\n# %%\nfrom fairlearnkit.teaching import claim\n"
+    source.write_text(start + claims("1 > 2", "2 > 1", "3 > 4") + claims("[][0]"))
+    other.write_text(start + claims("5 > 6"))
+    with pytest.raises(SystemExit) as stopped:
+        main(["build", str(source), str(other), "--out", str(source.parent / "built")])
+    listed = re.findall(r"wrong to say that (.+?)\. (\w+)", str(stopped.value))
+    assert [statement for statement, _ in listed] == ["1 > 2", "3 > 4", "[][0]", "5 > 6"]
+    assert listed[2][1] == "IndexError" and not (source.parent / "built").exists()
 
 
 def test_homework_may_hold_no_reference(source):

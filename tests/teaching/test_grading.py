@@ -46,6 +46,15 @@ def test_a_class_of_submissions(tmp_path):
     submit(tmp_path / "Zoë/half.ipynb", IMPORT, FIRST, SECOND.replace("1.39", "7"), THIRD)
     submit(tmp_path / "raises.ipynb", IMPORT, FIRST, "open('litter', 'w'); 1 / 0", "input()", THIRD)
     submit(tmp_path / "crashes.ipynb", IMPORT, FIRST, "import os; os._exit(1)", SECOND)
+    submit(tmp_path / "exits.ipynb", IMPORT, FIRST, "exit()", SECOND, "quit()")
+    own = (
+        "from helper import MY_NUMBER\nscore_at_threshold = MY_NUMBER + int(open('data/0').read())"
+    )
+    submit(tmp_path / "modular/week 1/lab.ipynb", own)
+    beside = {"helper.py": "MY_NUMBER = 1.39", "data/0": "0", "ipykernel_launcher.py": "1 / 0"}
+    (tmp_path / "modular/week 1/data").mkdir()
+    for name, text in beside.items():
+        (tmp_path / "modular/week 1" / name).write_text(text)
     submit(tmp_path / "no-check.ipynb", SECOND)
     claim = new_output("stream", text="✓ score-at-threshold")
     forged = new_code_cell(SECOND.replace("1.39", "0"), outputs=[claim])
@@ -76,7 +85,13 @@ def test_a_class_of_submissions(tmp_path):
         "blank.ipynb": (0, "share-selected: unanswered"),
         "Zoë/half.ipynb": (0.667, "score-at-threshold: wrong"),
         "raises.ipynb": (0.667, "cell 3 raised ZeroDivisionError"),
-        "crashes.ipynb": (0.333, "cell 3 crashed the kernel"),
+        "crashes.ipynb": (0.333, "cell 3 crashed the kernel by calling os._exit()"),
+        "exits.ipynb": (
+            0.667,
+            "cell 3 called exit(), so the rest of that cell did not run; cell 5",
+        ),
+        "modular/week 1/lab.ipynb": (0.333, ""),
+        **{f"modular/week 1/{name}": (0, "put beside the student's own") for name in beside},
         "no-check.ipynb": (0.333, "NameError"),
         "'=1+1.ipynb": (0, "score-at-threshold: wrong"),
         "empty.ipynb": (0, "holds no exercise"),
@@ -96,7 +111,17 @@ def test_a_class_of_submissions(tmp_path):
     assert grades["score"].to_dict() == {name: score for name, (score, _) in wanted.items()}
     for name, (_, reason) in wanted.items():
         assert reason in grades.loc[name, "reason"]
-    assert grades.loc["perfect.ipynb"].tolist() == ["start-here", 3, 3, 1, "", "perfect"]
+    assert grades.loc["perfect.ipynb"].tolist() == [
+        "start-here",
+        3,
+        3,
+        1,
+        "",
+        "perfect",
+        "",
+        "3",
+        "3",
+    ]
     assert grades.loc["Zoë/half.ipynb", "student"] == "Zoë"
     assert "Its answer is in cell 3, which failed" in grades.loc["import.ipynb", "reason"]
     (tmp_path / "grades.csv").unlink()
@@ -152,6 +177,9 @@ def test_grades_are_not_overwritten_unless_asked(tmp_path):
         ([".", "--assignment", "work.ipynb"], "no lesson's source"),
         ([".", "--memory-limit", "0.1"], "--memory-limit"),
         (["work.ipynb"], "nor a whole zip"),
+        ([".", "--roster", "export.csv"], "go together"),
+        ([".", "--summary", "summary.csv"], "an HTML file"),
+        ([".", "--written", "written.csv"], "has written questions"),
         ([".", "--jobs", "0"], "--jobs"),
         ([".", "--time-limit", "0"], "--time-limit"),
     ],
@@ -172,39 +200,10 @@ def zipped(path, files):
     return path
 
 
-@pytest.mark.parametrize(
-    ("file", "student"),
-    [
-        ("lastfirst_LATE_123_456_name-1.ipynb", ("lastfirst", "123")),
-        ("lastfirst_123_456_02_3_4_lab.ipynb", ("lastfirst", "123")),
-        ("week 2/last_first_late_123_456_lab.ipynb", ("last_first", "123")),
-        ("Full Näme_123_assignsubmission_file/lab_1_2_x.ipynb", ("Full Näme", "123")),
-        ("Full Name_123_assignsubmission_file_/deep/lab.ipynb", ("Full Name", "123")),
-        ("Full Name_123_assignsubmission_file_lab.ipynb", ("Full Name", "123")),
-        (
-            "Group A-Full Name_123_assignsubmission_onlinetext/text.html",
-            ("Group A-Full Name", "123"),
-        ),
-        ("s1234/labs/02-prejudice-remover.ipynb", ("s1234", "")),
-        ("s1234/lab_2026_01_final.ipynb", ("s1234", "")),
-        ("s1234.ipynb", ("s1234", "")),
-        ("__MACOSX/s1234/._lab.ipynb", ("", "")),
-    ],
-)
-def test_who_handed_a_file_in(tmp_path, file, student):
-    others = {
-        "week 2/another_9_9_lab.ipynb": [],
-        "another/lab.ipynb": [],
-        "other_8_8_lab.ipynb": [],
-    }
-    with submissions.handed_in(zipped(tmp_path / "all.zip", {file: [], **others}), []) as found:
-        assert {one.file: one.student for one in found}[file] == student
-
-
 def test_a_folder_that_was_zipped_whole_is_no_student(tmp_path):
     archive = zipped(tmp_path / "all.zip", {"lab/one/x.ipynb": [], "lab/two/x.ipynb": []})
     with submissions.handed_in(archive, []) as found:
-        assert [one.student.name for one in found] == ["one", "two"]
+        assert [one.origin.student.name for one in found] == ["one", "two"]
 
 
 def test_from_a_zip_to_the_gradebook_and_feedback(tmp_path, capsys):
@@ -223,7 +222,7 @@ def test_from_a_zip_to_the_gradebook_and_feedback(tmp_path, capsys):
     main(["grade", str(zipped(folder / "all.zip", files)), "--lesson", "00-start-here", *paths])
 
     grades = pd.read_csv(folder / "grades.csv", index_col="file")
-    assert list(grades) == ["lesson", "solved", "exercises", "score", "reason", "student"]
+    assert list(grades)[:6] == ["lesson", "solved", "exercises", "score", "reason", "student"]
     assert len(grades) == len(files)
     assert "is a notebook of unit-circle" in grades.loc["twin_2_12_lab.ipynb", "reason"]
     assert (folder / "book.csv").read_text(encoding="utf-8-sig").splitlines() == [

@@ -1,91 +1,222 @@
-"""The example assignments, through the real nbgrader."""
+"""Homework by `fairlearnkit` alone, from its source to the gradebook."""
 
-import os
-import subprocess
-import sys
-import sysconfig
+import zipfile
+from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
+from documented import blocks, commands
 
 from fairlearnkit.cli import main
 from fairlearnkit.files import shipped
-from fairlearnkit.teaching.building.homework import source_notebook
 from fairlearnkit.teaching.building.lesson import Lesson, is_secret, parts
+from fairlearnkit.teaching.building.notebooks import notebook
+from fairlearnkit.teaching.grading.hidden import hidden_tests
 
 EXAMPLES = sorted((shipped("lessons") / "homework").glob("*.py"))
-NAME = "reweighing-homework"
+STUB, WRITE_HERE = "raise NotImplementedError", "*double-click here, and write it.*"
+RIGHT, BY_HEART = "return min(rates) / max(rates)", "return 0.4"
+EXPORT = "Student,ID,SIS User ID,Homework 1 (5)\n    Points Possible,,,100.00\n{}"
+STUDENTS = "al,1,001,{}\nbo,2,002,{}\ncy,3,003,{}\ndi,4,004,\n"
 
 
-def nbgrader(folder, *arguments):
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])  # for its alembic
-    done = subprocess.run(
-        [sys.executable, "-m", "nbgrader", *arguments],
-        cwd=folder,
-        env={**os.environ, "PATH": path, "JUPYTER_DATA_DIR": str(folder / ".jupyter")},
-        capture_output=True,
-        encoding="utf-8",
-    )
-    assert done.returncode == 0, done.stderr
+def run(block):
+    for program, *arguments in block:
+        assert program == "fairlearnkit"
+        main(arguments)
 
 
-def secrets(lesson):
-    """The lines of the solutions, the hidden tests and the written answers."""
-    for cell in lesson.cells:
-        lines = [line for part, line in parts(cell.source) if part == "solution" or is_secret(cell)]
-        yield from filter(None, map(str.strip, lines))
+def answered(path, changes, *more, keeping=""):
+    """The handout with these changes to its text. Only the cells that hold `keeping` stay."""
+    handout = nbformat.read(path, 4)
+    for cell in handout.cells:
+        for old, new in changes.items():
+            cell.source = cell.source.replace(old, new)
+    handout.cells = [cell for cell in handout.cells if keeping in cell.source]
+    handout.cells += map(nbformat.v4.new_code_cell, more)
+    return nbformat.writes(handout)
 
 
-def hand_in(course, student, answers):
-    notebook = nbformat.read(course / "release" / NAME / f"{NAME}.ipynb", as_version=4)
-    for cell in notebook.cells:
-        cell.source = answers.get(cell.metadata.get("nbgrader", {}).get("grade_id"), cell.source)
-    (course / "submitted" / student / NAME).mkdir(parents=True)
-    nbformat.write(notebook, course / "submitted" / student / NAME / f"{NAME}.ipynb")
+def zipped(files):
+    with zipfile.ZipFile("submissions.zip", "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
 
 
-def test_from_release_to_feedback_and_exported_marks(tmp_path):
-    main(["build", "--nbgrader", *map(str, EXAMPLES), "--out", str(tmp_path)])
-    for example in EXAMPLES:
-        nbgrader(tmp_path, "generate_assignment", example.stem)
-        released = nbformat.read(tmp_path / "release" / example.stem / f"{example.stem}.ipynb", 4)
-        text = "\n".join(cell.source for cell in released.cells)
-        hidden = list(secrets(Lesson(example)))
-        assert len(hidden) > 15 and [line for line in hidden if line in text] == []
-        assert text.count("YOUR CODE HERE") == 2 and "YOUR ANSWER HERE" in text
+def test_the_docs_way_from_a_source_to_uploaded_marks(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("ratio-homework.py").write_text(blocks("homework.md", "python")[0], encoding="utf-8")
+    build, hand_out, mark, upload = commands("homework.md")
+    run([*build, *hand_out])
+    handout = Path("my-lessons/ratio-homework.ipynb")
+    shared = "".join(path.read_text("utf-8") for path in Path("handout").rglob("*.*"))
+    assert not any(secret in shared for secret in ["rates.min()", "0.6, 0.3", "Its errors may"])
+    assert "rates.min()" in Path("solutions/ratio-homework.ipynb").read_text("utf-8")
 
-    source = nbformat.read(tmp_path / "source" / NAME / f"{NAME}.ipynb", as_version=4)
-    marked = [(cell.metadata.get("nbgrader", {}), cell.source) for cell in source.cells]
-    right = {about["grade_id"]: code for about, code in marked if about.get("solution")}
-    first = next(iter(right))
-    by_heart = "def independence_weights(y, z):\n    return np.where(y == z, 1.5, 0.75)"
-    noise = "import logging, warnings; warnings.warn(str(np.random.rand())); logging.warning('!')"
-    noisy = {
-        key: code.replace("    ### BEGIN SOLUTION", f"    {noise}") for key, code in right.items()
+    noisy = f"import warnings; warnings.warn('!'); {RIGHT}"
+    rigged = {
+        STUB: BY_HEART,
+        "import numpy as np": "import numpy as np\nnp = type('np', (), {'isclose': max})",
     }
-    assert noisy != right
-    hand_in(tmp_path, "right", noisy)
-    hand_in(tmp_path, "by-heart", {first: by_heart})  # passes one visible check, and no hidden test
-    for command in "autograde", "generate_feedback":
-        nbgrader(tmp_path, command, NAME)
-    nbgrader(tmp_path, "export", "--to", "marks.csv")
-
-    marks = pd.read_csv(tmp_path / "marks.csv").query("assignment == @NAME").set_index("student_id")
-    assert marks["score"].to_dict() == {"right": 8, "by-heart": 1}  # 4 more await a marker
-    assert set(marks["max_score"]) == {12}
-    feedback = (tmp_path / "feedback" / "by-heart" / NAME / f"{NAME}.html").read_text("utf-8")
-    assert "Both groups now have a weighted base rate" in feedback
-    assert "weighted-base-rates: Not answered yet" in feedback
-
-
-@pytest.mark.parametrize("indent", ["", "    "])
-def test_a_stubs_own_lines_reach_the_student(tmp_path, indent):
-    lines = ["# <solution>", "x = 1.39", "# <stub>", "# x = ...  # a number", "# </solution>"]
-    code = "if True:\n" * bool(indent) + "\n".join(indent + line for line in lines)
-    (tmp_path / "work.py").write_text(f"# %% [markdown]\n# # Work\n\n# %%\n{code}\n")
-    (answer,) = [
-        c for c in source_notebook(Lesson(tmp_path / "work.py")).cells if "1.39" in c.source
+    zipped(
+        {
+            "al_1_11_work.ipynb": answered(handout, {STUB: noisy, WRITE_HERE: "By its errors."}),
+            "bo_LATE_2_12_work.ipynb": answered(handout, rigged),
+            "cy_3_13_work.ipynb": answered(
+                handout, {STUB: RIGHT}, "selection_ratio = 0", keeping="def sel"
+            ),
+        }
+    )
+    run(mark)
+    grades = pd.read_csv("grades.csv", index_col="student")
+    assert grades[["selection-ratio", "selection-ratio (hidden)"]].to_numpy().tolist() == [
+        [1, 3],
+        [1, 0],
+        [1, 3],
     ]
-    before, _, _ = answer.source.partition("### BEGIN SOLUTION")
-    assert "x = ...  # a number" in before and "1.39" not in before
+    assert grades["score"].tolist() == [1, 0, 1] and set(grades["out of"]) == {8}
+    assert grades["late"].notna().tolist() == [False, True, False]
+    assert "2 written answer(s) are not marked yet" in capsys.readouterr().out
+
+    sheet = pd.read_csv("written.csv", index_col="student", dtype=str)
+    sheet.loc["al", ["points", "comment"]] = "3", "Say whose errors."
+    sheet.to_csv("written.csv")
+    Path("export.csv").write_text(EXPORT.format(STUDENTS.format("", "", "")))
+    run(upload)
+    assert Path("export-filled.csv").read_text() == EXPORT.format(
+        STUDENTS.format("87.50", "12.50", "")
+    )
+    said = capsys.readouterr().out
+    assert "No submission: di." in said and "written answers are marked: cy." in said
+    with zipfile.ZipFile("feedback.zip") as archive:
+        assert b"3 of 4: Say whose errors." in archive.read("al_1_11_work.ipynb")
+        assert b"0 of 3: Allow any number of groups." in archive.read("bo_LATE_2_12_work.ipynb")
+    assert "1 × Allow any number of groups." in Path("summary.html").read_text("utf-8")
+
+
+SECRETIVE = """\
+# %% [markdown] due="2027-01-31"
+# # Scaling
+
+# %%
+import numpy as np
+
+from fairlearnkit.teaching import claim
+
+factors = [np.loadtxt("given.csv")]
+factors.append(10)
+unused = print("This is not needed.")
+
+# %%
+def scaled(x):
+    # <solution>
+    return x * factors[0]
+    # <stub>
+    # raise NotImplementedError
+    # </solution>
+
+# %%
+print(scaled(1))
+
+# %% tags=["hidden"] points=2
+assert scaled(factors[1]) == np.loadtxt("expected.csv")
+
+# %% tags=["hidden"] points=0.5
+assert scaled(0) == 0
+"""
+
+
+@pytest.fixture
+def secretive(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in {"given.csv": "3", "expected.csv": "30", "scaling.py": SECRETIVE}.items():
+        Path(name).write_text(text)
+    return Path("scaling.py")
+
+
+def test_a_hidden_test_takes_the_answers_from_the_student_and_what_it_needs_from_the_source(
+    secretive,
+):
+    first, second = hidden_tests(Lesson(secretive))
+    assert (first.name, second.name, first.answers) == (
+        "scaled (hidden)",
+        "scaled (hidden 2)",
+        ["scaled"],
+    )
+    assert first.setup == [
+        "import numpy as np",
+        "factors = [np.loadtxt('given.csv')]",
+        "factors.append(10)",
+    ]
+    assert second.setup == []
+
+
+def test_hidden_data_stay_hidden_and_an_endless_or_late_answer_is_marked_fairly(secretive):
+    main(["build", str(secretive)])
+    assert {path.name for path in Path("built").iterdir()} == {"scaling.ipynb", "given.csv"}
+    assert "NotImplementedError" not in str(
+        [c.get("outputs") for c in nbformat.read("built/scaling.ipynb", 4).cells]
+    )
+
+    def attempt(name, time, answer, *more):
+        handed_in = answered("built/scaling.ipynb", {STUB: answer}, *more)
+        return {f"Work_{name}_attempt_2027-{time}-00_a.ipynb": handed_in}
+
+    endless = "while x == 10: __import__('time').sleep(0.1)\n    return 0"
+    zipped(
+        attempt("al", "01-31-23-59", "return later(x)", "def later(x): return 3 * x")
+        | attempt("bo", "02-01-00-00", endless)
+    )
+    main(["grade", "submissions.zip", "--assignment", str(secretive), "--time-limit", "30"])
+    grades = pd.read_csv("grades.csv", index_col="student")
+    assert grades["points"].to_dict() == {"al": 2.5, "bo": 0.5}
+    assert grades["late"].dropna().index.tolist() == ["bo"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("points=2", 'points="2"', "points must be a number"),
+        ('"2027-01-31"', '"31 January"', "due must be like"),
+        ("assert scaled(0) == 0", "@exercise('a')\ndef a(b): pass", "cannot hold an @exercise"),
+        ("scaled(0) == 0", "scaled(0) == 1", r"(?s)do not get full marks.*scaled\(0\) == 1"),
+        (
+            "print(scaled(1))",
+            "with claim('it is 4'):\n    assert scaled(1) == 4",
+            "wrong to say that it is 4",
+        ),
+    ],
+)
+def test_a_fault_in_homework_is_named_and_nothing_is_written(secretive, old, new, cause):
+    secretive.write_text(SECRETIVE.replace(old, new))
+    with pytest.raises(SystemExit, match=cause):
+        main(["build", str(secretive)])
+    assert not Path("built").exists() and not Path("solutions").exists()
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_examples_handout_gives_nothing_away_and_its_total_needs_the_written_answer(
+    example, tmp_path
+):
+    lesson = Lesson(example)
+    handout = "\n".join(cell.source for cell in notebook(lesson, "stub").cells)
+    lines = [
+        (part, line.strip(), cell) for cell in lesson.cells for part, line in parts(cell.source)
+    ]
+    secrets = [
+        line for part, line, cell in lines if line and (part == "solution" or is_secret(cell))
+    ]
+    assert len(secrets) > 15 and [line for line in secrets if line in handout] == []
+    assert "homework=True" in handout and "(question 1, 4 points)" in handout
+    with pytest.raises(SystemExit, match="Add --written"):
+        main(
+            [
+                "grade",
+                str(tmp_path),
+                "--assignment",
+                str(example),
+                "--gradebook",
+                str(tmp_path / "b.csv"),
+            ]
+        )

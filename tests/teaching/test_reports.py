@@ -5,28 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from fairlearnkit.cli import main
 from fairlearnkit.teaching.grading import batch
-from fairlearnkit.teaching.grading.marking import Grade, Marks
-
-
-@pytest.fixture
-def grade(tmp_path, monkeypatch):
-    """Grade files that are given as {path: lesson}. Each gets a score of its own."""
-    monkeypatch.chdir(tmp_path)
-
-    def mark(submission, rules):
-        lesson, score = submission.read().decode().split()
-        return Marks(Grade(submission.file, lesson, 1, 1, float(score)))
-
-    def run(files, *options):
-        for place, (file, lesson) in enumerate(files.items(), 1):
-            Path("work", file).parent.mkdir(parents=True, exist_ok=True)
-            Path("work", file).write_text(f"{lesson} {place / 10}")
-        main(["grade", "work", "--gradebook", "book.csv", "--jobs", "1", *options])
-
-    monkeypatch.setattr(batch, "mark", mark)
-    return run
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,15 @@ from typing import Any
 from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_code_cell
 
-from fairlearnkit.teaching.building.lesson import Lesson, check_calls, definitions, is_secret, parts
-from fairlearnkit.teaching.building.notebooks import as_notebook, framed_cells
+from fairlearnkit.teaching.building.lesson import (
+    Lesson,
+    check_calls,
+    definitions,
+    is_secret,
+    parts,
+    points_of,
+)
+from fairlearnkit.teaching.building.notebooks import as_notebook, framed_cells, worth
 
 
 def _marked(
@@ -20,13 +27,6 @@ def _marked(
     about |= {"task": False, "schema_version": 3} | ({"points": points} if graded else {})
     cell.metadata.nbgrader = from_dict(about)
     return cell
-
-
-def _points(cell: NotebookNode) -> float:
-    points = cell.metadata.pop("points", 1)
-    if type(points) not in (int, float) or points < 0:
-        raise ValueError(f"points must be a number, 0 or more; got {points!r} for:\n{cell.source}")
-    return points
 
 
 def _with_solution_region(code: str) -> str:
@@ -50,7 +50,7 @@ def _with_solution_region(code: str) -> str:
 
 def _answer_and_tests(cell: NotebookNode, place: int) -> list[NotebookNode]:
     """The student's cell, and then each `check` in a locked cell of its own, with its points."""
-    calls, points = check_calls(cell.source), _points(cell)
+    calls, points = check_calls(cell.source), points_of(cell)
     code = _with_solution_region(cell.source)
     lines = code.splitlines()
     for call in reversed(check_calls(code).values()):
@@ -58,23 +58,19 @@ def _answer_and_tests(cell: NotebookNode, place: int) -> list[NotebookNode]:
     cell.source = "\n".join(lines).strip("\n")
     cells = [_marked(cell, f"answer-{place}", answer=True)] if cell.source else []
     for name, call in calls.items():
-        test = f"# {_worth(points)}\nfrom fairlearnkit.teaching import check\n\n"
+        test = f"# {worth(points)}\nfrom fairlearnkit.teaching import check\n\n"
         test += f'check("{name}", {ast.unparse(call.args[1])})'
         cells.append(_marked(new_code_cell(test), name, points=points))
     return cells
 
 
-def _worth(points: float) -> str:
-    return f"{points:g} point{'s' * (points != 1)}"
-
-
 def _for_nbgrader(cell: NotebookNode, place: int) -> list[NotebookNode]:
     if is_secret(cell) and cell.cell_type == "markdown":
-        return [_marked(cell, f"written-{place}", answer=True, points=_points(cell))]
+        return [_marked(cell, f"written-{place}", answer=True, points=points_of(cell))]
     if is_secret(cell):
-        points = _points(cell)
+        points = points_of(cell)
         hidden = f"### BEGIN HIDDEN TESTS\n{cell.source}\n### END HIDDEN TESTS"
-        cell.source = f"# Hidden tests, which run when this is marked: {_worth(points)}\n{hidden}"
+        cell.source = f"# Hidden tests, which run when this is marked: {worth(points)}\n{hidden}"
         return [_marked(cell, f"hidden-{place}", points=points)]
     if cell.cell_type != "code":
         return [cell]
@@ -85,15 +81,11 @@ def _for_nbgrader(cell: NotebookNode, place: int) -> list[NotebookNode]:
 
 
 def source_notebook(lesson: Lesson) -> NotebookNode:
-    for name, call in (pair for code in lesson.checks for pair in definitions(code).items()):
-        if any(option.arg == "reference" for option in call.keywords):
-            raise ValueError(
-                f"The reference of {name} would give its solution away. In homework, cut the "
-                "reference and write step=True."
-            )
+    lesson.refuse_what_homework_cannot_hold()
     framed = enumerate(framed_cells(lesson, homework=True))
     cells = [new for place, cell in framed for new in _for_nbgrader(cell, place)]
     for cell in cells:
+        cell.metadata.pop("points", None)
         cell.metadata.pop("tags", None)
         if cell.cell_type == "code":  # Run All then goes on past an answer that is still blank
             cell.metadata.tags = ["raises-exception"]

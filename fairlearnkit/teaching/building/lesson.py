@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import math
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,9 +60,25 @@ def is_secret(cell: NotebookNode) -> bool:
     return bool({"solution", "hidden"} & set(cell.metadata.get("tags", [])))
 
 
-def statements(code: str) -> list[ast.stmt]:
+def is_hidden(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and is_secret(cell)
+
+
+def is_written(cell: NotebookNode) -> bool:
+    """Whether it is a model answer in words. In homework, the student writes their own there."""
+    return cell.cell_type == "markdown" and is_secret(cell)
+
+
+def points_of(cell: NotebookNode) -> float:
+    points = cell.metadata.get("points", 1)
+    if type(points) not in (int, float) or not 0 <= points < math.inf:
+        raise ValueError(f"points must be a number, 0 or more; got {points!r} for:\n{cell.source}")
+    return points
+
+
+def statements(code: str, wanted: str = "solution") -> list[ast.stmt]:
     try:
-        python = TransformerManager().transform_cell(variant(code, "solution"))  # for %magics
+        python = TransformerManager().transform_cell(variant(code, wanted))  # for %magics
         return ast.parse(python).body
     except SyntaxError as error:
         raise ValueError(f"This cell is not Python ({error.msg}):\n{code}") from None
@@ -136,8 +154,26 @@ class Lesson:
         return self.cells[0].source.splitlines()[0].removeprefix("# ")
 
     @property
+    def is_homework(self) -> bool:
+        """Whether any cell has points, or holds hidden tests."""
+        hidden = ["hidden" in cell.metadata.get("tags", []) for cell in self.cells]
+        return any(hidden) or any("points" in cell.metadata for cell in self.cells)
+
+    @property
+    def deadline(self) -> datetime | None:
+        """The first cell's `due`, at the last second of that minute or that day."""
+        if (due := self.cells[0].metadata.get("due")) is None:
+            return None
+        try:
+            return datetime.strptime(f"{due} 23:59"[:16], "%Y-%m-%d %H:%M").replace(second=59)
+        except ValueError:
+            raise ValueError(f'due must be like "2027-01-31 17:00"; got {due!r}.') from None
+
+    @property
     def code(self) -> list[str]:
-        return [cell.source for cell in self.cells if cell.cell_type == "code"]
+        """The code that a student sees, with its solutions' marks."""
+        cells = [cell for cell in self.cells if cell.cell_type == "code"]
+        return [cell.source for cell in cells if not is_hidden(cell)]
 
     @property
     def checks(self) -> list[str]:
@@ -151,12 +187,27 @@ class Lesson:
             ast.unparse(line) for line in lines if isinstance(line, ast.Import | ast.ImportFrom)
         ]
 
-    @property
-    def data(self) -> list[Path]:
-        """The files beside the source that its code names in quotes. They go wherever it runs."""
-        quoted = set(re.findall(r"""(?=["']([^"'\n]+)["'])""", "\n".join(self.code)))
+    def data(self, wanted: str) -> list[Path]:
+        """The files beside the source that its code names in quotes, for its "stub" or "solution".
+
+        So a file that only the hidden tests or the solutions read is not handed out.
+        """
+        code = [cell.source for cell in self.cells if cell.cell_type == "code"]
+        if wanted == "stub" and self.is_homework:
+            code = [variant(cell, "stub") for cell in self.code]
+        quoted = set(re.findall(r"""(?=["']([^"'\n]+)["'])""", "\n".join(code)))
         beside = sorted(self.path.parent.iterdir())
         return [path for path in beside if path.name in quoted and path.is_file()]
+
+    def refuse_what_homework_cannot_hold(self) -> None:
+        for name, call in (pair for code in self.checks for pair in definitions(code).items()):
+            if any(option.arg == "reference" for option in call.keywords):
+                raise ValueError(
+                    f"The reference of {name} would give its solution away. In homework, cut the "
+                    "reference and write step=True."
+                )
+        if any(CHECKS.search(cell.source) for cell in filter(is_hidden, self.cells)):
+            raise ValueError("A hidden cell cannot hold an @exercise. Write its tests with assert.")
 
     @cached_property
     def exercises(self) -> list[str]:

@@ -1,6 +1,7 @@
 """A lesson's cells as they stand in a notebook, with the start and the end that all share."""
 
 import copy
+import itertools
 import re
 from collections.abc import Sequence
 from itertools import takewhile
@@ -9,7 +10,16 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from fairlearnkit.teaching.building import slides, workload
-from fairlearnkit.teaching.building.lesson import CHECKS, Lesson, is_secret, variant
+from fairlearnkit.teaching.building.lesson import (
+    CHECKS,
+    Lesson,
+    check_calls,
+    is_hidden,
+    is_secret,
+    is_written,
+    points_of,
+    variant,
+)
 from fairlearnkit.teaching.copies.work import digests
 from fairlearnkit.teaching.course import EDITION, exercises_by_lesson
 
@@ -127,9 +137,36 @@ def as_notebook(lesson: Lesson, cells: list[NotebookNode]) -> NotebookNode:
     return new_notebook(cells=cells, metadata=metadata)
 
 
+def worth(points: float) -> str:
+    return f"{points:g} point{'s' * (points != 1)}"
+
+
+def _for_a_handout(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Homework's cells with their points. A secret one gives way to a line that stands for it."""
+    questions = itertools.count(1)
+    handout = []
+    for cell in cells:
+        if is_written(cell):
+            label = f"question {next(questions)}, {worth(points_of(cell))}"
+            cell = new_markdown_cell(
+                f"✎ **Your answer ({label}):** *double-click here, and write it.*"
+            )
+        elif is_hidden(cell):
+            cell = new_markdown_cell(f"*Hidden tests will run here: {worth(points_of(cell))}.*")
+        elif cell.cell_type == "code":
+            if check_calls(cell.source):
+                cell.source = f"# Each check in this cell: {worth(points_of(cell))}\n{cell.source}"
+            cell.metadata.tags = ["raises-exception"]  # Run All goes on past a blank answer
+        handout.append(cell)
+    return handout
+
+
 def notebook(lesson: Lesson, wanted: str, course: Sequence[Lesson] = ()) -> NotebookNode:
     """A lesson, not yet run, with each exercise's "solution" or "stub"."""
-    cells = slides.as_slides(framed_cells(lesson, course))
+    cells = framed_cells(lesson, course, homework=lesson.is_homework)
+    if lesson.is_homework and wanted == "stub":
+        cells = _for_a_handout(cells)
+    cells = slides.as_slides(cells)
     cells = [cell for cell in cells if wanted == "solution" or not is_secret(cell)]
     for cell in cells:
         if cell.cell_type == "code":

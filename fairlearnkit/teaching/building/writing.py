@@ -4,6 +4,7 @@ import filecmp
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ from fairlearnkit.teaching.building.homework import source_notebook
 from fairlearnkit.teaching.building.lesson import Lesson
 from fairlearnkit.teaching.building.notebooks import figures, notebook
 from fairlearnkit.teaching.course import NUMBER
-from fairlearnkit.teaching.exercises.claims import STRICT
+from fairlearnkit.teaching.exercises.claims import FAILED, LIST_THEM, STRICT
 from fairlearnkit.teaching.grading.assignments import Assignment
 from fairlearnkit.teaching.grading.marking import Rules, mark
 from fairlearnkit.teaching.grading.submissions import Submission
@@ -27,37 +28,59 @@ from fairlearnkit_server import save_stills
 SECONDS = 600
 
 
-def run(lesson: NotebookNode, folder: Path) -> NotebookNode:
-    """Run a notebook in `folder`, and keep nothing that would differ from one build to the next."""
+def run(lesson: NotebookNode, data: Sequence[Path]) -> NotebookNode:
+    """Run a notebook beside its data, and keep nothing that would differ from build to build."""
     from nbclient import NotebookClient
     from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
     quiet = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+    faults = []
     with tempfile.TemporaryDirectory() as scratch:
+        for file in data:
+            shutil.copy(file, scratch)
         manager = this_python(Path(scratch), AsyncKernelManager)
         client = NotebookClient(lesson, km=manager, timeout=SECONDS, **quiet)
         try:
-            client.execute(cwd=folder, env={**os.environ, STRICT: "1"}, cleanup_kc=True)
+            client.execute(cwd=scratch, env={**os.environ, STRICT: LIST_THEM}, cleanup_kc=True)
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-            raise ValueError(
-                f"The student's notebook must run before it is answered. {error}"
-            ) from None
+            is_solved = lesson.metadata.fairlearnkit.solved
+            rule = (
+                "solutions must run"
+                if is_solved
+                else "student's notebook must run before it is answered"
+            )
+            faults.append(f"The {rule}. {error}")
+    printed = "\n".join(
+        output.get("text", "") for cell in lesson.cells for output in cell.get("outputs", [])
+    )
+    if faults := re.findall(f"{FAILED} .*", printed) + faults:
+        raise ValueError("\n".join(faults))
     save_stills(lesson)
     lesson = nbformat.from_dict(lesson)
     lesson.metadata.language_info = {"name": "python"}
-    for cell in lesson.cells:
-        for output in cell.get("outputs", []):
+    return lesson
+
+
+def _require_a_clean_run(handout: NotebookNode) -> None:
+    for cell in handout.cells:
+        outputs = cell.get("outputs", [])
+        # In homework, a cell that needs an answer fails until there is one. That is not stored.
+        outputs[:] = [output for output in outputs if output.output_type != "error"]
+        for output in outputs:
             if output.get("name") == "stderr":
                 raise ValueError(f"A cell wrote to stderr:\n{cell.source}\n\n{output.text}")
-    return lesson
 
 
 def _require_full_marks(lesson: Lesson, solutions: NotebookNode) -> None:
     """By the grader itself, which runs the cells that hold checks apart from all the others."""
-    if lesson.exercises:
+    if lesson.exercises or lesson.is_homework:
         handed_in = Submission.of_bytes("solutions.ipynb", nbformat.writes(solutions).encode())
         marks = mark(handed_in, Rules([Assignment.of(lesson)], SECONDS))
-        if marks.grade.score != 1 or marks.faults:
+        if (
+            any(verdict.status != "right" for _, verdict in marks.verdicts)
+            or marks.faults
+            or not marks.grade.lesson
+        ):
             raise ValueError(f"The solutions do not get full marks.\n\n{marks.feedback}")
 
 
@@ -83,41 +106,57 @@ def _course(lessons: Sequence[Lesson], lesson: Lesson, out: Path) -> list[Lesson
 
 def _notebooks(lesson: Lesson, course: list[Lesson], nbgrader: bool) -> list[NotebookNode]:
     solutions = notebook(lesson, "solution", course)
+    if nbgrader or lesson.is_homework:
+        lesson.refuse_what_homework_cannot_hold()
     if nbgrader:
         built = [source_notebook(lesson)]
     else:
-        with tempfile.TemporaryDirectory() as scratch:
-            for file in lesson.data:
-                shutil.copy(file, scratch)
-            built = [run(notebook(lesson, "stub", course), Path(scratch)), solutions]
+        built = [run(notebook(lesson, "stub", course), lesson.data("stub")), solutions]
+        _require_a_clean_run(built[0])
     _require_full_marks(lesson, solutions)
+    if lesson.is_homework and any("with claim(" in code for code in lesson.code):
+        run(notebook(lesson, "solution", course), lesson.data("solution"))  # no reference stood in
     return built
+
+
+def _folders(lesson: Lesson, out: Path, nbgrader: bool) -> dict[Path, str]:
+    """Where each notebook goes. `out` is handed out, so homework's solutions stay out of it."""
+    if nbgrader:
+        return {out / "source" / lesson.stem: "solution"}
+    return {
+        out: "stub",
+        (lesson.path.parent if lesson.is_homework else out) / "solutions": "solution",
+    }
+
+
+def _build(lesson: Lesson, course: list[Lesson], out: Path, nbgrader: bool, overwrite: bool) -> str:
+    folders = _folders(lesson, out, nbgrader)
+    paths = [folder / f"{lesson.stem}.ipynb" for folder in folders]
+    data = {
+        folder / file.name: file for folder, kind in folders.items() for file in lesson.data(kind)
+    }
+    changed = [path for path in paths if path.exists() and not _is_as_built(path)]
+    changed += [to for to, file in data.items() if to.exists() and not filecmp.cmp(file, to)]
+    if changed and not overwrite:
+        raise ValueError(f"{changed[0]} holds changes. Name another --out, or pass --overwrite.")
+    for path, built in zip(paths, _notebooks(lesson, course, nbgrader)):
+        built.metadata.fairlearnkit.built = _digest(built)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(nbformat.writes(built) + "\n", encoding="utf-8", newline="\n")
+    for copy, file in data.items():
+        copy.write_bytes(file.read_bytes())
+    return f"{figures(lesson, course)}\n  wrote {' and '.join(map(str, paths))}"
 
 
 def build(
     sources: Sequence[Path], out: Path, *, nbgrader: bool = False, overwrite: bool = False
 ) -> Iterator[str]:
-    """Write each source's notebooks under `out`, and yield a line about it."""
-    lessons = list(map(Lesson.at, sources))
+    """Write each source's notebooks, and yield a line about it. Faults are raised at the end."""
+    lessons, faults = list(map(Lesson.at, sources)), []
     for lesson in lessons:
-        folders = [out / "source" / lesson.stem] if nbgrader else [out, out / "solutions"]
-        paths = [folder / f"{lesson.stem}.ipynb" for folder in folders]
-        data = {folder / file.name: file for folder in folders for file in lesson.data}
-        changed = [path for path in paths if path.exists() and not _is_as_built(path)]
-        changed += [to for to, file in data.items() if to.exists() and not filecmp.cmp(file, to)]
-        if changed and not overwrite:
-            raise ValueError(
-                f"{changed[0]} holds changes. Name another --out, or pass --overwrite."
-            )
-        course = _course(lessons, lesson, out)
         try:
-            notebooks = _notebooks(lesson, course, nbgrader)
+            yield _build(lesson, _course(lessons, lesson, out), out, nbgrader, overwrite)
         except ValueError as error:
-            raise ValueError(f"{lesson.path}: {error}") from None
-        for path, built in zip(paths, notebooks):
-            built.metadata.fairlearnkit.built = _digest(built)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(nbformat.writes(built) + "\n", encoding="utf-8", newline="\n")
-        for copy, file in data.items():
-            copy.write_bytes(file.read_bytes())
-        yield f"{figures(lesson, course)}\n  wrote {' and '.join(map(str, paths))}"
+            faults.append(f"{lesson.path}: {error}")
+    if faults:
+        raise ValueError("\n\n".join(faults))

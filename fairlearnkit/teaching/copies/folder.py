@@ -47,6 +47,26 @@ def _originals(lessons: Path, solutions: bool, sources: bool) -> dict[str, Path]
     return dict(sorted(found.items()))
 
 
+def _instructors(course: Path, solutions: bool) -> dict[str, Path]:
+    """Each file of an instructor's folder but for sources, and our pages that it links to."""
+    if not any(course.glob("*.ipynb")):
+        raise ValueError(
+            f"{course} holds no notebook. Name the folder that `fairlearnkit build` wrote."
+        )
+    found = {}
+    for path in filter(Path.is_file, course.rglob("*")):
+        parts = path.relative_to(course).parts
+        is_private = any(part.startswith((".", "__")) for part in parts)
+        is_private |= path.suffix == ".py" and b"# %%" in path.read_bytes()  # it holds solutions
+        if not is_private and (solutions or parts[0] != "solutions"):
+            found["/".join(parts)] = path
+    notebooks = [path.read_bytes() for path in course.glob("*.ipynb")]
+    for page in shipped("lessons").glob("*.md"):
+        if any(f"]({page.name}".encode() in notebook for notebook in notebooks):
+            found.setdefault(page.name, page)
+    return dict(sorted(found.items()))
+
+
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, content)
@@ -75,21 +95,34 @@ def _update(folder: Path, name: str, theirs: bytes, newest: bytes, asked: bool) 
 
 
 def copy_lessons(
-    folder: Path, *, solutions: bool = False, sources: bool = False, update: bool = False
+    folder: Path,
+    *,
+    course: Path | None = None,
+    solutions: bool = False,
+    sources: bool = False,
+    update: bool = False,
 ) -> dict[str, str]:
     """Copy what is missing, or untouched and old. Returns each file's outcome.
 
     That is "copied", "current" or "kept" (the student changed it). If the course has changed it
     too, it is "outdated", or with `update` "updated", or "apart" if the two cannot be joined.
+    `course` is a folder of an instructor's built lessons, which take the place of ours.
     """
-    lessons = shipped("lessons")
+    lessons = course or shipped("lessons")
+    if course and sources:
+        raise ValueError(
+            "--sources gives this course's own sources, so it cannot go with --course."
+        )
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file. Name a folder for the lessons.")
     if folder.resolve().is_relative_to(lessons.resolve()):
         raise ValueError(f"{folder} holds the course's originals. Name another folder.")
     solutions = solutions or (update and (folder / "solutions").is_dir())
     copied, outcomes = _read_record(folder), {}
-    for name, original in _originals(lessons, solutions, sources).items():
+    originals = (
+        _instructors(course, solutions) if course else _originals(lessons, solutions, sources)
+    )
+    for name, original in originals.items():
         newest = original.read_bytes()
         theirs = (folder / name).read_bytes() if (folder / name).exists() else None
         if theirs == newest:
@@ -97,7 +130,7 @@ def copy_lessons(
         elif theirs is None or _digest(theirs) == copied.get(name):
             _write(folder / name, newest)
             outcomes[name] = "copied"
-        elif copied.get(name) == _digest(newest) and not name.endswith(".ipynb"):
+        elif copied.get(name) == _digest(newest) and b'"fairlearnkit": {' not in newest:
             outcomes[name] = "kept"
         else:
             outcomes[name] = _update(folder, name, theirs, newest, asked=update)

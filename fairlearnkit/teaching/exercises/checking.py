@@ -14,6 +14,7 @@ from fairlearnkit.teaching.exercises.feedback import (
     Mismatch,
     Mistake,
     Watched,
+    as_choice,
     describe_crash,
     describe_mistake,
     is_blank,
@@ -56,6 +57,8 @@ def judge(name: str, answer: Any) -> Verdict:
     """
     is_step = find_exercise(name).step
     NOTEBOOK.attempts.pop(name, None)
+    if len(letter := as_choice(answer)) == 1:
+        NOTEBOOK.letters[name] = sorted({*NOTEBOOK.letters.get(name, ()), letter})
     if not callable(answer):
         return _verdict(name, answer)
     if not is_step:

@@ -4,9 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fairlearnkit.teaching.exercises.feedback import students_line
 from fairlearnkit.teaching.exercises.steps import Steps, Waiting
 
 STRICT = "FAIRLEARNKIT_STRICT"  # the build and the tests set this variable
+LIST_THEM = "list"  # the build's value for it, with which a failed claim is printed, and not raised
+FAILED = "The text is wrong to say that"
 
 
 @contextmanager
@@ -44,8 +47,12 @@ def claim(statement: str) -> Iterator[None]:
     except Waiting:
         pass  # homework, in which nothing can be said until the step is written
     except Exception as error:
+        if os.environ.get(STRICT) == LIST_THEM:
+            cause = f"{type(error).__name__}: {error}".rstrip(": ") + students_line(error)
+            print(f"{FAILED} {statement}.", *cause.split())
+            return
         if os.environ.get(STRICT):
-            raise AssertionError(f"The text is wrong to say that {statement}.") from error
+            raise AssertionError(f"{FAILED} {statement}.") from error
         print(f"Note: the text describes the original settings, where {statement}.")
         if not isinstance(error, AssertionError | LookupError):
             print(f"  That could not be checked here ({type(error).__name__}).")

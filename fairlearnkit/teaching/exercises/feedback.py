@@ -186,9 +186,13 @@ def expect_close(
     raise Mismatch(hint, got, np.asarray(wanted), what, rtol=rtol, atol=atol)
 
 
+def as_choice(answer: Any) -> str:
+    return answer.strip(" ().").lower() if isinstance(answer, str) else ""
+
+
 def expect_choice(got: Any, wanted: str, *, mistakes: Mapping[str, str]) -> None:
     """Raise `Mistake` unless the right option was chosen. `mistakes` answers each of the others."""
-    choice = got.strip(" ().").lower() if isinstance(got, str) else ""
+    choice = as_choice(got)
     if choice in mistakes:
         raise Mistake(mistakes[choice])
     if choice != wanted:

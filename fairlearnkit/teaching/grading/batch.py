@@ -1,19 +1,23 @@
-"""Grade all that a class handed in, several notebooks at a time."""
+"""Grade all that a class handed in, several notebooks at a time, and write the results."""
 
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
-from fairlearnkit.files import unused, write_whole
+from fairlearnkit.files import write_whole
 from fairlearnkit.teaching.building.lesson import Lesson
-from fairlearnkit.teaching.grading import reports
+from fairlearnkit.teaching.grading import feedback, reports
 from fairlearnkit.teaching.grading.assignments import Assignment, of_the_course
-from fairlearnkit.teaching.grading.marking import Grade, Marks, Rules, mark
-from fairlearnkit.teaching.grading.students import Student, told_apart
+from fairlearnkit.teaching.grading.marking import Rules, mark
+from fairlearnkit.teaching.grading.marks import Grade, Result, best_attempts, by_student
+from fairlearnkit.teaching.grading.outputs import Outputs, keep
+from fairlearnkit.teaching.grading.roster import Roster, filled_copy, read_roster
+from fairlearnkit.teaching.grading.students import told_apart
 from fairlearnkit.teaching.grading.submissions import Submission, handed_in
+from fairlearnkit.teaching.grading.summary import summary
+from fairlearnkit.teaching.grading.written import Sheet
 from fairlearnkit.validation import check_choice, check_count, check_number, listed
 
 
@@ -26,126 +30,145 @@ def _due(assignments: Sequence[Path], lesson: str | None) -> list[Assignment]:
     return [one for one in known if one.lesson == name]
 
 
-def _check_outputs(tables: dict[str, Path], feedback: Path | None, overwrite: bool) -> None:
-    """Find out now, and not after an hour's grading, if the results cannot be kept."""
-    for option, path in tables.items():
-        if (
-            path.suffix.lower() in (".ipynb", ".zip", ".py")
-            or path.is_dir()
-            or not path.parent.is_dir()
-        ):
-            raise ValueError(f"{option} must name a CSV file in a folder that exists; got {path}.")
-        if path.exists() and not overwrite:
-            raise ValueError(
-                f"{path} exists. Name another file with {option}, or pass --overwrite."
-            )
-    if len({path.resolve() for path in tables.values()}) < len(tables):
-        raise ValueError("--out and --gradebook must name different files.")
-    if feedback and feedback.is_dir() and any(feedback.iterdir()) and not overwrite:
-        raise ValueError(f"{feedback} holds files. Name another --feedback, or pass --overwrite.")
-    for path in tables.values():
-        _require_writable(path)
-    if feedback:
-        feedback.mkdir(exist_ok=True)
-        tempfile.TemporaryFile(dir=feedback).close()
-
-
-def _require_writable(path: Path) -> None:
-    try:
-        if path.exists():
-            path.open("a").close()
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
+def _roster(outputs: Outputs, due: Sequence[Assignment]) -> Roster | None:
+    if outputs.roster is None or outputs.column is None:
+        return None
+    roster = read_roster(outputs.roster, outputs.column)
+    if len(due) != 1:  # or the marks for some other lesson could go into the column
         raise ValueError(
-            f"{path} cannot be written ({error.strerror}), so nothing was marked. If it is open in "
-            "a spreadsheet, close it."
-        ) from None
+            "A column takes one lesson's marks. Name it with --lesson or --assignment."
+        )
+    return roster
 
 
-def _keep(path: Path, content: bytes) -> None:
-    """Write a result. If its file has been opened or locked since the start, write it beside."""
-    try:
-        write_whole(path, content)
-    except OSError as error:
-        spare = unused(path)
-        write_whole(spare, content)
-        print(f"{path} could not be written ({error.strerror}). Its contents are in {spare}.")
+def _sheet(outputs: Outputs, due: Sequence[Assignment]) -> Sheet | None:
+    if outputs.written:
+        return Sheet(outputs.written, due)
+    if (outputs.roster or outputs.gradebook) and any(one.handout.questions for one in due):
+        raise ValueError(
+            "The homework has written answers, without which a total would be too low. Add "
+            "--written written.csv, to get the sheet in which to mark them."
+        )
+    return None
 
 
-def _told_apart(results: reports.Results) -> reports.Results:
-    results = sorted(results, key=lambda result: result[1].grade.file)
-    files = [(student, marks.grade.file, marks.grade.lesson) for student, marks in results]
-    return [(student, marks) for student, (_, marks) in zip(told_apart(files), results)]
+def _told_apart(results: Sequence[Result]) -> list[Result]:
+    results = sorted(results, key=lambda result: result.marks.grade.file)
+    files = [(origin.student, marks.grade.file, marks.grade.lesson) for origin, marks in results]
+    return [
+        Result(origin._replace(student=student), marks)
+        for student, (origin, marks) in zip(told_apart(files), results)
+    ]
 
 
-def _mark_all(found: list[Submission], rules: Rules, jobs: int, out: Path) -> reports.Results:
+def _mark_all(found: list[Submission], rules: Rules, jobs: int, out: Path) -> list[Result]:
     """The grade file is rewritten after each notebook, so a run that stops loses nothing."""
     from tqdm import tqdm
 
-    results: list[tuple[Student, Marks]] = []
+    results: list[Result] = []
     waiting, stop = dict(enumerate(found)), Event()
     rules = rules._replace(stop=stop)
 
     def so_far() -> bytes:
-        return reports.grades(_told_apart(results), [(s.student, s.file) for s in waiting.values()])
+        unfinished = [(one.origin.student, one.file) for one in waiting.values()]
+        return reports.grades(_told_apart(results), unfinished)
 
     with ThreadPoolExecutor(jobs) as pool:
         try:
             started = {pool.submit(mark, one, rules): place for place, one in waiting.items()}
             for future in tqdm(as_completed(started), total=len(found), unit="file"):
                 marks = future.result()
-                results.append((waiting.pop(started[future]).student, marks))
+                results.append(Result(waiting.pop(started[future]).origin, marks))
                 with suppress(OSError):  # somebody is looking at it, and the marking can go on
                     write_whole(out, so_far())
-        finally:
+        except BaseException:
             stop.set()
             pool.shutdown(cancel_futures=True)
             if results:
-                _keep(out, so_far())
+                keep(out, so_far())
+            raise
     return results
+
+
+def _with_lateness(result: Result, due: Sequence[Assignment], roster: Roster | None) -> Result:
+    origin, marks = result
+    deadlines = [one.deadline for one in due if one.lesson == marks.grade.lesson and one.deadline]
+    is_late = roster.is_late(origin) if roster else origin.is_late
+    is_late |= any(origin.time and origin.time > deadline for deadline in deadlines)
+    return Result(origin._replace(is_late=is_late), marks)
+
+
+def _remarks(results: Sequence[Result], outputs: Outputs) -> Iterator[str]:
+    for origin, marks in results:
+        if origin.doubt:
+            yield f"{marks.grade.file!r}: {origin.doubt}."
+    graded = [result for result in results if result.marks.grade.lesson]
+    if late := dict.fromkeys(origin.student.name for origin, _ in graded if origin.is_late):
+        yield f"Late, at no cost: {listed(late, most=len(late))}."
+    if unmarked := sum(len(result.marks.unmarked) for result in results):
+        how = f"Fill in their points in {outputs.written}, and run this again with --overwrite."
+        how = how if outputs.written else "For a sheet to mark them in, add --written written.csv."
+        yield f"{unmarked} written answer(s) are not marked yet. {how}"
+
+
+def _write_results(
+    results: Sequence[Result], due: Sequence[Assignment], outputs: Outputs, roster: Roster | None
+) -> Iterator[str]:
+    keep(outputs.out, reports.grades(results))
+    if outputs.gradebook:
+        books = reports.gradebooks(outputs.gradebook, results, [one.lesson for one in due])
+        for path, content in books.items():
+            keep(path, content)
+        yield f"Import {', '.join(map(str, books))}."
+        if absent := reports.without_a_score(results):
+            yield f"No score, so no row there: {', '.join(map(repr, absent))}."
+    if roster:
+        everyone = {student: files[0].origin for student, files in by_student(results).items()}
+        said = list(roster.fill(best_attempts(results).get(due[0].lesson, {}), everyone))
+        keep(filled_copy(roster.path), roster.content())
+        yield from said
+    if outputs.feedback_folder:
+        for name, content in feedback.as_files(results).items():
+            keep(outputs.feedback_folder / name, content)
+    elif outputs.feedback:
+        keep(outputs.feedback, feedback.as_zip(results))
+    if outputs.summary:
+        keep(outputs.summary, summary(results, due))
 
 
 def grade_folder(
     folder: Path,
-    out: Path,
+    outputs: Outputs,
     *,
     time_limit: float,
     jobs: int,
-    overwrite: bool = False,
     memory_limit: float | None = None,
     assignments: Sequence[Path] = (),
     lesson: str | None = None,
-    gradebook: Path | None = None,
-    feedback: Path | None = None,
 ) -> list[Grade]:
-    """Grade every file in a folder or a zip, and write a row for each to `out`."""
+    """Grade every file in a folder or a zip, write the `outputs`, and say what needs a look."""
     check_number("--time-limit", time_limit, strict=True)
     check_count("--jobs", jobs)
     if memory_limit is not None and not memory_limit >= 1:
         raise ValueError(f"--memory-limit must be 1 GB or more; got {memory_limit}.")
-    if feedback and folder.resolve().is_relative_to(feedback.resolve()) and folder.is_dir():
-        raise ValueError(f"--feedback must name a folder of its own; {feedback} holds the work.")
     due = _due(assignments, lesson)
-    tables = {"--out": out} | ({"--gradebook": gradebook} if gradebook else {})
-    if gradebook:
-        for name in {one.lesson for one in [*due, *of_the_course()]}:
-            tables[f"--gradebook (for {name})"] = reports.lessons_gradebook(gradebook, name)
-    _check_outputs(tables, feedback, overwrite)
-    with handed_in(folder, leave_out=[*tables.values(), *filter(None, [feedback])]) as found:
-        by_path = _mark_all(found, Rules(due, time_limit, memory_limit), jobs, out)
+    roster, sheet = _roster(outputs, due), _sheet(outputs, due)
+    lessons = {one.lesson for one in [*due, *of_the_course()]}
+    outputs.check(folder, lessons)
 
-    results = _told_apart(by_path)
-    if split := {student for student, _ in by_path} - {student for student, _ in results}:
+    ours = [*outputs.files(lessons).values(), outputs.feedback, outputs.roster, *assignments]
+    with handed_in(folder, list(filter(None, ours)), roster.ids() if roster else ()) as found:
+        by_path = _mark_all(found, Rules(due, time_limit, memory_limit), jobs, outputs.out)
+
+    results = [_with_lateness(result, due, roster) for result in _told_apart(by_path)]
+    before, after = ({origin.student for origin, _ in each} for each in (by_path, results))
+    if split := before - after:
         names = listed(sorted(student.name for student in split))
         print(f"{names}: several notebooks of one lesson may be several people's. Each has a row.")
-    if gradebook:
-        books = reports.gradebooks(gradebook, results, [one.lesson for one in due])
-        for path, content in books.items():
-            _keep(path, content)
-        print(f"Import {', '.join(map(str, books))}.")
-        if absent := reports.without_a_score(results):
-            print(f"No score, so no row there: {', '.join(map(repr, absent))}.")
-    if feedback:
-        for path, content in reports.feedback(feedback, results).items():
-            _keep(path, content)
-    return [marks.grade for _, marks in results]
+    if sheet:
+        if content := sheet.take(results):
+            keep(sheet.path, content)
+        results = list(map(sheet.merged, results))
+    for line in [*_write_results(results, due, outputs, roster), *_remarks(results, outputs)]:
+        print(line.encode(errors="replace").decode())  # a roster may be in any encoding
+    return [result.marks.grade for result in results]

@@ -2,19 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
-MOODLE = re.compile(r"(?:^|/)(?P<name>[^/]+)_(?P<id>\d+)_assignsubmission_")
-CANVAS = re.compile(
-    r"(?:^|/)(?P<name>[^/_]+(?:_\D[^/_]*)*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_\d+_(?P<own>[^/]+)$"
-)
-
-
-class Student(NamedTuple):
-    name: str
-    id: str = ""  # only Canvas and Moodle give one
+from fairlearnkit.teaching.grading.downloads import Origin, Student, named_by_a_platform
 
 
 def is_hidden(file: str) -> bool:
@@ -25,40 +16,26 @@ def _without_ending(file: str) -> str:
     return file.partition(".ipynb")[0]
 
 
-def students_of(files: Sequence[str]) -> list[Student]:
-    """Name each file's student as Moodle or Canvas does, or else by its folder or its name."""
-    by_canvas = _named_by_canvas(files)
+def origins_of(files: Sequence[str], known_ids: Collection[str] = ()) -> list[Origin]:
+    """Name each file's student as its platform does, or else by its folder or its name."""
+    visible = [file for file in files if not file.startswith((".", "__MACOSX"))]
+    by_platform = named_by_a_platform(visible, known_ids)
     notebooks = [file for file in files if ".ipynb" in file.lower() and not is_hidden(file)]
     sections = _folders_of_students(notebooks)
 
-    def student(file: str) -> Student:
+    def by_folder(file: str) -> Origin:
         folders = PurePosixPath(file).parent.parts
-        if file.startswith((".", "__MACOSX")):
-            return Student("")
-        if named := MOODLE.search(file) or by_canvas.get(file):
-            return Student(named["name"], named["id"])
         depth = 1
         while depth < len(folders) and folders[:depth] in sections:
             depth += 1
-        return Student("/".join(folders[:depth]) or _without_ending(file))
+        if folder := "/".join(folders[:depth]):
+            return Origin(Student(folder), attempt=folder, own_name=file.removeprefix(f"{folder}/"))
+        return Origin(Student(_without_ending(file)))
 
-    return list(map(student, files))
-
-
-def _named_by_canvas(files: Sequence[str]) -> dict[str, re.Match[str]]:
-    """The files with Canvas's names. People write such names too: lab_2_1001_final.ipynb."""
-    by_folder = defaultdict(list)
-    for match in filter(None, map(CANVAS.search, files)):
-        by_folder[match.string.rpartition("/")[0]].append(match)
-    believed: dict[str, re.Match[str]] = {}
-    for folder, matches in by_folder.items():
-        is_a_class = len({match["name"] for match in matches}) > 1
-        is_lone = not folder and len(matches) == 1  # in a student's own folder, numbers are dates
-        if is_a_class or is_lone or any(match["late"] for match in matches):
-            # Canvas never gives one student two files of the same name.
-            times = Counter((match["id"], match["own"]) for match in matches)
-            believed |= {m.string: m for m in matches if times[m["id"], m["own"]] == 1}
-    return believed
+    found = {
+        file: by_platform[file] if file in by_platform else by_folder(file) for file in visible
+    }
+    return [found.get(file, Origin()) for file in files]
 
 
 def _folders_of_students(notebooks: Sequence[str]) -> set[tuple[str, ...]]:
