@@ -979,11 +979,11 @@ what_epsilon_covers = "b"
 check("what-epsilon-covers", what_epsilon_covers)
 
 # %% [markdown]
-# ## Write your report
+# ## Write your report (? min)
 #
-# Write for the person who must decide whether to use the model. The report supplies the numbers, so
-# your job is to say what they mean, in a paragraph or two for each part. If you changed anything
-# after looking at the test rows, say so.
+# Allow an hour or two for the writing itself. Write for the person who must decide whether to use
+# the model. The report supplies the numbers, so your job is to say what they mean, in a paragraph
+# or two for each part. If you changed anything after looking at the test rows, say so.
 #
 # A part earns 2 marks if it does all that is asked, and 1 if something is missing. It earns 0 if it
 # is blank, or if it claims more than the evidence shows. No mark depends on the model turning out to
