@@ -13,7 +13,7 @@ myst_enable_extensions = ["dollarmath"]
 myst_dmath_double_inline = True  # as in Jupyter, $$ is a display even inside a paragraph
 myst_heading_anchors = 3
 myst_update_mathjax = False
-smartquotes = False  # it would turn --update into a dash
+smartquotes_action = "D"  # dashes, as between a parameter and its meaning, but no curly quotes
 suppress_warnings = ["myst.header"]  # the glossary goes from its title straight to its terms
 
 default_role = "literal"

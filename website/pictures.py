@@ -11,6 +11,10 @@ COLOURS = 64  # enough for smooth edges. With a palette, lossless WebP is smalle
 WHITE = 250
 
 
+def _has_row_labels(ax: Any) -> bool:
+    return any(label.get_text() for label in ax.get_yticklabels())
+
+
 class Pictures:
     """Successive pictures of one figure, which is laid out already."""
 
@@ -41,13 +45,16 @@ class Pictures:
         }
 
     def _gutters(self) -> list[int]:
-        """Between each two panels, a column that is blank in every picture, if there is one."""
+        """Between each two panels, a column that is blank in every picture, if there is one.
+
+        A panel that is read by its neighbour's labels stays beside it.
+        """
         panels = [ax for ax in self.figure.axes if ax.get_subplotspec()]
         gutters = []
         for left, right in zip(panels, panels[1:]):
             between = np.arange(round(left.bbox.x1), round(right.bbox.x0))
             blank = between[~self.inked[between]]
-            if blank.size:
+            if blank.size and (_has_row_labels(right) or not _has_row_labels(left)):
                 middle = (left.get_tightbbox().x1 + right.get_tightbbox().x0) / 2
                 gutters.append(int(blank[np.abs(blank - middle).argmin()]))
         return gutters

@@ -54,7 +54,7 @@ def _stays_with(before: Tag, block: Tag) -> bool:
     kinds = block.get_attribute_list("class")
     if "explorer" in kinds:
         return before.get_text().startswith("Move")
-    is_introduced = before.name == "p" and ("displayed" in kinds or "table-wrapper" in kinds)
+    is_introduced = before.name == "p" and ("math-wrapper" in kinds or "table-wrapper" in kinds)
     is_introduced |= before.get_text().rstrip().endswith(":") or bool(block.select(".option"))
     continues = block.name == "p" and block.get_text()[:1].islower()
     return _is_heading(before) or is_introduced or continues
