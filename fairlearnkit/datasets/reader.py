@@ -165,7 +165,7 @@ def read_cells(
         if content.startswith(XLSX):
             separator, found, notes = "", workbook_rows(content, in_header, sheet), list[str]()
         else:
-            text, notes = _decode(content, encoding)
+            text, notes = decoded_text(content, encoding)
             separator, found = text_rows(text, in_header)
         rows = list(filled_rows(kept(found, separator)))
     if not rows and skiprows is not None:
@@ -178,7 +178,7 @@ def read_cells(
     return table, separator, notes + passed_over
 
 
-def _decode(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
+def decoded_text(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
     """The text, and a note if its encoding was a guess."""
     from bs4 import UnicodeDammit  # goes by the byte-order mark, then by the list, in order
 

@@ -7,13 +7,11 @@ student's is kept as `my_z`. A constant such as SEED is there to be changed, fro
 
 import builtins
 import re
-from collections.abc import Iterator
 from dis import get_instructions
-from types import CodeType
 from typing import Any
 
 from fairlearnkit.teaching.course import BUILT_CELL, CHECKED, lesson_folders
-from fairlearnkit.teaching.exercises.snapshot import global_names, is_from_notebook
+from fairlearnkit.teaching.exercises.snapshot import global_names, is_from_notebook, names_read
 
 CONSTANT = re.compile(r"[A-Z][A-Z_\d]{2,}")  # a shorter name, such as X, is often scratch work
 UNSET = object()
@@ -56,7 +54,7 @@ class NameGuard:
             code = compile(self.shell.transform_cell(cell.raw_cell), "<cell>", "exec")
         except (SyntaxError, ValueError):  # running it will say so
             return
-        waiting, seen = list(_names_read(code)), set()
+        waiting, seen = list(names_read(code)), set()
         while waiting:
             name = waiting.pop()
             if name not in seen:
@@ -89,14 +87,3 @@ class NameGuard:
                 f"is set back, and your value is now my_{name}. To change it for the lesson too, "
                 "edit the lesson's own cell."
             )
-
-
-def _names_read(code: CodeType) -> Iterator[str]:
-    """The names that a cell uses without having set them itself."""
-    own = set()
-    for instruction in get_instructions(code):
-        if instruction.opname == "STORE_NAME":
-            own.add(instruction.argval)
-        elif instruction.opname == "LOAD_NAME" and instruction.argval not in own:
-            yield instruction.argval
-    yield from (name for name in global_names(code) if name not in own)

@@ -112,6 +112,12 @@ def test_from_a_source_to_its_marks(source, tmp_path, capsys):
     grades = pd.read_csv(tmp_path / "grades.csv")
     assert grades["score"].tolist() == [0, 1, 0.5] and set(grades["lesson"]) == {"doubling"}
 
+    (tmp_path / "heights.csv").write_text(
+        "3\n4\n"
+    )  # the instructor's own change replaces the copies
+    build(source)
+    assert (built / "heights.csv").read_text() == "3\n4\n"
+
     (built / "doubling.ipynb").write_text(blank.replace("Some words", "My notes"), encoding="utf-8")
     with pytest.raises(SystemExit, match="holds changes"):
         build(source)

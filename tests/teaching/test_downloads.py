@@ -65,6 +65,11 @@ def test_who_handed_a_file_in(file, student, own_name):
     assert origin.is_late == ("late" in file.lower())
 
 
+def test_a_roster_does_not_make_a_students_own_file_name_into_canvass():
+    origin, _ = origins_of(["bb/cs_101_2027_hw.ipynb", "cc/hw.ipynb"], {"101"})
+    assert origin.student == ("bb", "")
+
+
 def test_a_username_may_hold_underscores_unless_it_is_the_only_one():
     files = [BLACKBOARD.format(*parts) for parts in [("a_b", "_x.ipynb"), ("cd", ".txt")]]
     assert [origin.student.name for origin in origins_of(files)] == ["a_b", "cd"]

@@ -12,6 +12,7 @@ from fairlearnkit.cli import main
 from fairlearnkit.files import shipped
 from fairlearnkit.teaching.building.lesson import Lesson, is_secret, parts
 from fairlearnkit.teaching.building.notebooks import notebook
+from fairlearnkit.teaching.grading.assignments import Assignment
 from fairlearnkit.teaching.grading.hidden import hidden_tests
 
 EXAMPLES = sorted((shipped("lessons") / "homework").glob("*.py"))
@@ -106,7 +107,6 @@ from fairlearnkit.teaching import claim
 
 factors = [np.loadtxt("given.csv")]
 factors.append(10)
-unused = print("This is not needed.")
 
 # %%
 def scaled(x):
@@ -115,6 +115,10 @@ def scaled(x):
     # <stub>
     # raise NotImplementedError
     # </solution>
+# <solution>
+x = "a solution's own"
+# <stub>
+# </solution>
 
 # %%
 print(scaled(1))
@@ -123,8 +127,15 @@ print(scaled(1))
 assert scaled(factors[1]) == np.loadtxt("expected.csv")
 
 # %% tags=["hidden"] points=0.5
-assert scaled(0) == 0
+assert scaled(0) == 0 and all(scaled(x) == 0 for x in [0])
 """
+
+
+SPOILS = """\
+import os
+assert not os.path.exists("expected.csv")
+open("expected.csv", "w").write("7")
+def later(x): return 3 * x"""
 
 
 @pytest.fixture
@@ -144,12 +155,12 @@ def test_a_hidden_test_takes_the_answers_from_the_student_and_what_it_needs_from
         "scaled (hidden 2)",
         ["scaled"],
     )
-    assert first.setup == [
-        "import numpy as np",
+    assert first.setup[-3:] == [
         "factors = [np.loadtxt('given.csv')]",
         "factors.append(10)",
+        "print(scaled(1))",
     ]
-    assert second.setup == []
+    assert second.answers == ["scaled"]  # and not its comprehension's x
 
 
 def test_hidden_data_stay_hidden_and_an_endless_or_late_answer_is_marked_fairly(secretive):
@@ -165,7 +176,7 @@ def test_hidden_data_stay_hidden_and_an_endless_or_late_answer_is_marked_fairly(
 
     endless = "while x == 10: __import__('time').sleep(0.1)\n    return 0"
     zipped(
-        attempt("al", "01-31-23-59", "return later(x)", "def later(x): return 3 * x")
+        attempt("al", "01-31-23-59", "return later(x)", "def later(x): return x", SPOILS)
         | attempt("bo", "02-01-00-00", endless)
     )
     main(["grade", "submissions.zip", "--assignment", str(secretive), "--time-limit", "30"])
@@ -178,6 +189,10 @@ def test_hidden_data_stay_hidden_and_an_endless_or_late_answer_is_marked_fairly(
     ("old", "new", "cause"),
     [
         ("points=2", 'points="2"', "points must be a number"),
+        ('["hidden"] points=2', '["Hidden"]', "students would see it"),
+        ('["hidden"] points=2', "[hidden] points=2", "students would see it"),
+        ('tags=["hidden"] points=2', 'tags=["secret"] points=2', "students would see it"),
+        ("    # <solution>", "    #<solution>", "Write a mark as in"),
         ('"2027-01-31"', '"31 January"', "due must be like"),
         ("assert scaled(0) == 0", "@exercise('a')\ndef a(b): pass", "cannot hold an @exercise"),
         ("scaled(0) == 0", "scaled(0) == 1", r"(?s)do not get full marks.*scaled\(0\) == 1"),
@@ -195,6 +210,29 @@ def test_a_fault_in_homework_is_named_and_nothing_is_written(secretive, old, new
     assert not Path("built").exists() and not Path("solutions").exists()
 
 
+def test_a_test_may_not_need_a_name_that_no_student_could_know(secretive):
+    secretive.write_text(SECRETIVE.replace('x = "a', 'unseen = "a') + "assert unseen\n")
+    with pytest.raises(ValueError, match="reads unseen, which only a solution sets"):
+        Assignment.of(Lesson(secretive))
+
+
+def test_the_handouts_folder_may_not_hold_the_source(secretive):
+    with pytest.raises(SystemExit, match="holds this source"):
+        main(["build", str(secretive), "--out", "."])
+
+
+def test_a_file_goes_out_if_the_handout_imports_it_or_speaks_of_it(secretive):
+    Path("helpers.py").touch()
+    secretive.write_text(
+        SECRETIVE + "\n# %% [markdown]\n# Load expected.csv.\n\n# %%\nimport helpers\n"
+    )
+    assert [path.name for path in Lesson(secretive).data("stub")] == [
+        "expected.csv",
+        "given.csv",
+        "helpers.py",
+    ]
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_an_examples_handout_gives_nothing_away_and_its_total_needs_the_written_answer(
     example, tmp_path
@@ -208,7 +246,7 @@ def test_an_examples_handout_gives_nothing_away_and_its_total_needs_the_written_
         line for part, line, cell in lines if line and (part == "solution" or is_secret(cell))
     ]
     assert len(secrets) > 15 and [line for line in secrets if line in handout] == []
-    assert "homework=True" in handout and "(question 1, 4 points)" in handout
+    assert "homework=True" in handout and "…” (4 points)" in handout
     with pytest.raises(SystemExit, match="Add --written"):
         main(
             [

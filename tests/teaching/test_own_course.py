@@ -52,15 +52,21 @@ def test_work_is_kept_and_is_carried_into_a_rebuilt_lesson_on_request(capsys):
     Path("my-lessons/kept.csv").write_text("my data")
     before = mine.read_bytes()
 
-    publish(SOURCE.replace("Give one way", "Give two ways"), data="2")
+    asked = "# %% [markdown]\n# A model meets"
+    inserted = "# %% [markdown]\n# A new question.\n\n"
+    inserted += '# %% [markdown] tags=["solution"] points=4\n# So.\n\n'
+    publish(SOURCE.replace("still be unfair", "harm").replace(asked, inserted + asked), data="2")
     main(LAB)
     assert mine.read_bytes() == before and "add --update" in capsys.readouterr().out
     assert Path("my-lessons/data/untouched.csv").read_text() == "2"
 
     main([*LAB, "--update"])
     updated = mine.read_text("utf-8")
-    assert all(words in updated for words in ["my code", "My words.", "Give two ways"])
-    assert "double-click" not in updated and Path("my-lessons/kept.csv").read_text() == "my data"
+    in_order = ["my code", "A new question.", "double-click", "could harm", "My words."]
+    assert sorted(in_order, key=updated.index) == in_order
+    assert (
+        updated.count("double-click") == 1 and Path("my-lessons/kept.csv").read_text() == "my data"
+    )
     assert Path("my-lessons/before-update/work.ipynb").read_bytes() == before
 
 

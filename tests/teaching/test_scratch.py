@@ -57,8 +57,8 @@ def test_without_ids_a_cell_of_the_course_is_known_by_its_lines(notebook):
 
     from fairlearnkit.teaching.building.notebooks import notebook as as_notebook
 
-    first, data, *rest = code_cells(as_notebook(build.lessons(["00"])[0], "stub"))
-    for code in first, data, "test = np = 3":
+    install, first, data, *rest = code_cells(as_notebook(build.lessons(["00"])[0], "stub"))
+    for code in install, first, data, "test = np = 3":
         notebook.run(code)
     said = "".join(map(notebook.run, rest))
     assert "my_test" in said and "my_np" in said and "0 of 3 exercises" in said

@@ -11,6 +11,7 @@ from fairlearnkit.teaching.grading.marks import Grade, Marks, Points, Result
 from fairlearnkit.teaching.grading.questions import NOT_FOUND, PERHAPS_ELSEWHERE, Cell
 from fairlearnkit.teaching.grading.written import Sheet
 
+FIRST, SECOND = "(2 points)", "(4 points)"  # in the labels of the cells for the answers
 SOURCE = """\
 # %% [markdown]
 # # Essay
@@ -46,16 +47,19 @@ def essay(tmp_path_factory):
     ("changes", "answers"),
     [
         ({}, ["", ""]),
+        ({FIRST: ["{}\n\nMine."], SECOND: ["Two\n\nparagraphs."]}, ["Mine.", "Two\n\nparagraphs."]),
+        ({FIRST: ["{}", "Below.", "And more."]}, ["Below.\n\nAnd more.", ""]),
+        ({SECOND: ["Above.", "{}"]}, ["", "Above."]),
+        ({"Why is that?": ["{} In the question."]}, ["In the question.", ""]),
+        ({FIRST: ["code:Typed as code."]}, ["Typed as code.", ""]),
+        ({FIRST: [], "And what follows?": ["Merged.\n\n{}"]}, ["Merged.", ""]),
+        ({SECOND: [], "## References": ["Merged.\n{}"]}, ["", "Merged."]),
         (
-            {"question 1": ["{}\n\nMine."], "question 2": ["Two\n\nparagraphs."]},
-            ["Mine.", "Two\nparagraphs."],
+            {"And what follows?": [], SECOND: ["{} Its question is gone."]},
+            ["", "Its question is gone."],
         ),
-        ({"question 1": ["{}", "Below.", "And more."]}, ["Below.\nAnd more.", ""]),
-        ({"question 2": ["Above.", "{}"]}, ["", "Above."]),
-        ({"Why is": ["{} In the question."]}, ["Why is that? In the question.", ""]),
-        ({"question 1": ["code:Typed as code."]}, ["Typed as code.", ""]),
-        ({"And what": [], "question 2": ["Its question is gone."]}, ["", "Its question is gone."]),
-        ({"And what": [], "question 2": []}, ["", NOT_FOUND]),
+        ({SECOND: []}, ["", NOT_FOUND]),
+        ({"And what follows?": [], SECOND: []}, ["", NOT_FOUND]),
         ({"## References": ["{}", "At the very end."]}, [PERHAPS_ELSEWHERE] * 2),
     ],
 )
@@ -66,7 +70,7 @@ def test_an_answer_is_found_wherever_it_was_typed(essay, changes, answers):
         for text in texts:
             is_code = text.startswith("code:") or cell.cell_type == "code"
             text = text.removeprefix("code:").format(cell.source)
-            cells.append(Cell(len(cells), is_code, text, cell.id if len(texts) == 1 else ""))
+            cells.append(Cell(len(cells), is_code, text))
     assert list(essay.handout.answers(cells).values()) == answers
 
 
@@ -110,12 +114,15 @@ def test_what_was_filled_in_is_merged_and_outlasts_every_later_run(tmp_path, ess
     assert (changed.earned, changed.unmarked) == (1, ["question 1"]) and len(new.unmarked) == 2
     assert (pd.read_csv(path)["marker"] == "TA 1").sum() == 6
     assert [marks.earned for marks in take(path, essay, *first)] == [5.5, 1]
+    assert "'- Très bien,\nbut short" in pd.read_csv(path)["comment"].tolist()
+    renamed = Result(Origin(Student("team_7", "12")), first[0].marks)  # as a roster can do
+    assert take(path, essay, renamed)[0].earned == 5.5
 
 
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda sheet: sheet.assign(points=["", "3", "", ""]), "line 3: .*Al must be .* 0 to 2"),
+        (lambda sheet: sheet.assign(points=["", "3", "", ""]), "row 3: .*Al must be .* 0 to 2"),
         (lambda sheet: sheet.assign(points=["", "good", "", ""]), "but are 'good'"),
         (lambda sheet: sheet.assign(key="k1"), "its own key"),
         (lambda sheet: sheet.drop(columns="key"), "lacks 'key'"),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # slow to import, and each of the grader's kernels loads this
     from nbformat import NotebookNode
 
 MARK = re.compile(r"(\s*)# <(solution|stub|wrong|/solution)>\s*$")
+NEARLY_A_MARK = re.compile(r".*#\s*<\s*/?\s*(solution|stub|wrong)s?\s*>", re.IGNORECASE)
 MAY_FOLLOW = {
     "solution": ["/solution"],
     "stub": ["solution"],
@@ -104,6 +105,29 @@ def definitions(code: str) -> dict[str, ast.Call]:
     return {name: call for call in calls if (name := _named(call, "exercise"))}
 
 
+def _files_named_in(code: str) -> set[str]:
+    quoted = re.findall(r"""(?=["']([^"'\n]+)["'])""", code)
+    modules = re.findall(r"^\s*(?:from|import) (\w+)", code, re.MULTILINE)
+    return {*quoted, *(f"{module}.py" for module in modules)}
+
+
+def _refuse_a_misspelt_secret(cell: NotebookNode) -> None:
+    """A tag or a mark that is nearly right would hand out what it was meant to hide."""
+    options = {key: value for key, value in cell.metadata.items() if key != "title"}
+    is_a_task = "# <solution>" in cell.source or "check(" in cell.source
+    looks_secret = re.search(r"\b(hidden|solutions?)\b", str(options), re.IGNORECASE)
+    if not is_secret(cell) and (looks_secret or ("points" in options and not is_a_task)):
+        raise ValueError(
+            f'This cell has {options}, but students would see it. Write tags=["hidden"] for tests, '
+            f'and tags=["solution"] for a model answer:\n{cell.source}'
+        )
+    for line in cell.source.splitlines() if cell.cell_type == "code" else ():
+        if NEARLY_A_MARK.match(line) and not MARK.match(line):
+            raise ValueError(
+                f"Write a mark as in `# <solution>`, on a line of its own; got:\n{line}"
+            )
+
+
 @dataclass(frozen=True)
 class Lesson:
     """An instructor's lesson is one file, NAME.py. One of the course's is NAME/lesson.py."""
@@ -147,6 +171,8 @@ class Lesson:
         cells = jupytext.reads(self.path.read_text(encoding="utf-8-sig"), fmt="py:percent").cells
         if not cells or cells[0].cell_type != "markdown" or not cells[0].source.startswith("# "):
             raise ValueError(f"{self.path} must open with `# %% [markdown]` and `# # A title`.")
+        for cell in cells:
+            _refuse_a_misspelt_secret(cell)
         return cells
 
     @property
@@ -187,17 +213,27 @@ class Lesson:
             ast.unparse(line) for line in lines if isinstance(line, ast.Import | ast.ImportFrom)
         ]
 
-    def data(self, wanted: str) -> list[Path]:
-        """The files beside the source that its code names in quotes, for its "stub" or "solution".
+    def prompt(self, place: int) -> str:
+        """The last paragraph that a student reads before a cell."""
+        texts = [cell for cell in self.cells[:place] if cell.cell_type == "markdown"]
+        return [cell for cell in texts if not is_secret(cell)][-1].source.split("\n\n")[-1]
 
-        So a file that only the hidden tests or the solutions read is not handed out.
+    def data(self, wanted: str) -> list[Path]:
+        """The files beside the source that go with its "stub" or its "solution".
+
+        They are those that its code imports or names in quotes. Homework's handout gets only those
+        that it names itself, in its code or its words.
         """
-        code = [cell.source for cell in self.cells if cell.cell_type == "code"]
+        code = "\n".join(cell.source for cell in self.cells if cell.cell_type == "code")
+        named = _files_named_in(code)
         if wanted == "stub" and self.is_homework:
-            code = [variant(cell, "stub") for cell in self.code]
-        quoted = set(re.findall(r"""(?=["']([^"'\n]+)["'])""", "\n".join(code)))
+            stubs = "\n".join(variant(cell, "stub") for cell in self.code)
+            prose = [c.source for c in self.cells if c.cell_type == "markdown" and not is_secret(c)]
+            named = _files_named_in(stubs) | {name for name in named if name in "\n".join(prose)}
         beside = sorted(self.path.parent.iterdir())
-        return [path for path in beside if path.name in quoted and path.is_file()]
+        return [
+            path for path in beside if path.name in named and path.is_file() and path != self.path
+        ]
 
     def refuse_what_homework_cannot_hold(self) -> None:
         for name, call in (pair for code in self.checks for pair in definitions(code).items()):

@@ -1,7 +1,6 @@
 """A lesson's cells as they stand in a notebook, with the start and the end that all share."""
 
 import copy
-import itertools
 import re
 from collections.abc import Sequence
 from itertools import takewhile
@@ -30,6 +29,8 @@ FOLDS = {  # so that a picture sits beside its question
     re.compile(r"\Awith claim\("): "The text's numbers, checked: click to read how.",
     CHECKS: "The exercises' checks and hints.",
 }
+
+OPENING_WORDS = 8  # of a written question, which label the cell for its answer
 
 RUN_ALL = (
     "**To start, choose Run ▸ Run All Cells**, each time you open a lesson. Then change anything."
@@ -141,16 +142,16 @@ def worth(points: float) -> str:
     return f"{points:g} point{'s' * (points != 1)}"
 
 
-def _for_a_handout(cells: list[NotebookNode]) -> list[NotebookNode]:
+def _for_a_handout(lesson: Lesson, cells: list[NotebookNode]) -> list[NotebookNode]:
     """Homework's cells with their points. A secret one gives way to a line that stands for it."""
-    questions = itertools.count(1)
+    prompts = (lesson.prompt(n) for n, cell in enumerate(lesson.cells) if is_written(cell))
     handout = []
     for cell in cells:
         if is_written(cell):
-            label = f"question {next(questions)}, {worth(points_of(cell))}"
-            cell = new_markdown_cell(
-                f"✎ **Your answer ({label}):** *double-click here, and write it.*"
-            )
+            # An update knows this cell by its text, so that follows the question and not its place.
+            opening = " ".join(re.findall(r"\w[\w'-]*", next(prompts))[:OPENING_WORDS])
+            label = f"Your answer to “{opening} …” ({worth(points_of(cell))})"
+            cell = new_markdown_cell(f"✎ **{label}:** *double-click here, and write it.*")
         elif is_hidden(cell):
             cell = new_markdown_cell(f"*Hidden tests will run here: {worth(points_of(cell))}.*")
         elif cell.cell_type == "code":
@@ -165,7 +166,7 @@ def notebook(lesson: Lesson, wanted: str, course: Sequence[Lesson] = ()) -> Note
     """A lesson, not yet run, with each exercise's "solution" or "stub"."""
     cells = framed_cells(lesson, course, homework=lesson.is_homework)
     if lesson.is_homework and wanted == "stub":
-        cells = _for_a_handout(cells)
+        cells = _for_a_handout(lesson, cells)
     cells = slides.as_slides(cells)
     cells = [cell for cell in cells if wanted == "solution" or not is_secret(cell)]
     for cell in cells:

@@ -1,6 +1,5 @@
 """Run a lesson, make sure that its solutions get full marks, and write its notebooks."""
 
-import filecmp
 import hashlib
 import json
 import os
@@ -9,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from jupyter_client.manager import AsyncKernelManager
@@ -75,7 +75,8 @@ def _require_full_marks(lesson: Lesson, solutions: NotebookNode) -> None:
     """By the grader itself, which runs the cells that hold checks apart from all the others."""
     if lesson.exercises or lesson.is_homework:
         handed_in = Submission.of_bytes("solutions.ipynb", nbformat.writes(solutions).encode())
-        marks = mark(handed_in, Rules([Assignment.of(lesson)], SECONDS))
+        assignment = Assignment.of(lesson)
+        marks = mark(handed_in, Rules([assignment._replace(given_data=assignment.data)], SECONDS))
         if (
             any(verdict.status != "right" for _, verdict in marks.verdicts)
             or marks.faults
@@ -86,6 +87,18 @@ def _require_full_marks(lesson: Lesson, solutions: NotebookNode) -> None:
 
 def _digest(lesson: NotebookNode) -> str:
     return hashlib.sha256(json.dumps([c.source for c in lesson.cells]).encode()).hexdigest()[:16]
+
+
+def _file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+def _about(path: Path) -> dict[str, Any]:
+    """What an earlier build noted in a notebook, if there is one."""
+    try:
+        return dict(json.loads(path.read_bytes())["metadata"]["fairlearnkit"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
 
 
 def _is_as_built(path: Path) -> bool:
@@ -130,17 +143,23 @@ def _folders(lesson: Lesson, out: Path, nbgrader: bool) -> dict[Path, str]:
 
 
 def _build(lesson: Lesson, course: list[Lesson], out: Path, nbgrader: bool, overwrite: bool) -> str:
+    if lesson.is_homework and not nbgrader and lesson.path.resolve().is_relative_to(out.resolve()):
+        raise ValueError(f"{out} is for handing out, but holds this source. Name another --out.")
     folders = _folders(lesson, out, nbgrader)
     paths = [folder / f"{lesson.stem}.ipynb" for folder in folders]
     data = {
         folder / file.name: file for folder, kind in folders.items() for file in lesson.data(kind)
     }
     changed = [path for path in paths if path.exists() and not _is_as_built(path)]
-    changed += [to for to, file in data.items() if to.exists() and not filecmp.cmp(file, to)]
+    copied = {digest for path in paths for digest in _about(path).get("data", [])}
+    copied |= set(map(_file_digest, data.values()))
+    changed += [copy for copy in data if copy.exists() and _file_digest(copy) not in copied]
     if changed and not overwrite:
-        raise ValueError(f"{changed[0]} holds changes. Name another --out, or pass --overwrite.")
+        raise ValueError(f"{changed[0]} holds changes. Move it away, or pass --overwrite.")
     for path, built in zip(paths, _notebooks(lesson, course, nbgrader)):
         built.metadata.fairlearnkit.built = _digest(built)
+        if own := [file for copy, file in data.items() if copy.parent == path.parent]:
+            built.metadata.fairlearnkit.data = list(map(_file_digest, own))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(nbformat.writes(built) + "\n", encoding="utf-8", newline="\n")
     for copy, file in data.items():

@@ -57,7 +57,7 @@ def _instructors(course: Path, solutions: bool) -> dict[str, Path]:
     for path in filter(Path.is_file, course.rglob("*")):
         parts = path.relative_to(course).parts
         is_private = any(part.startswith((".", "__")) for part in parts)
-        is_private |= path.suffix == ".py" and b"# %%" in path.read_bytes()  # it holds solutions
+        is_private |= path.suffix == ".py" and b"# %% [markdown]" in path.read_bytes()  # a source
         if not is_private and (solutions or parts[0] != "solutions"):
             found["/".join(parts)] = path
     notebooks = [path.read_bytes() for path in course.glob("*.ipynb")]

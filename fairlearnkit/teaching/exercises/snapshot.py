@@ -31,6 +31,17 @@ def global_names(code: CodeType) -> Iterator[str]:
             yield from global_names(constant)
 
 
+def names_read(code: CodeType) -> Iterator[str]:
+    """The names that a cell uses without having set them itself."""
+    own = set()
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "STORE_NAME":
+            own.add(instruction.argval)
+        elif instruction.opname == "LOAD_NAME" and instruction.argval not in own:
+            yield instruction.argval
+    yield from (name for name in global_names(code) if name not in own)
+
+
 def is_from_notebook(value: Any) -> bool:
     return isinstance(value, FunctionType) and value.__globals__.get("__name__") == "__main__"
 

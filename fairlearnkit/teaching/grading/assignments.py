@@ -24,6 +24,7 @@ class Assignment(NamedTuple):
     is_the_courses: bool = False  # and not an instructor's, which has all that follows
     checks: Sequence[str] = ()  # the code of an instructor's own, after their imports
     data: Sequence[Path] = ()
+    given_data: Sequence[Path] = ()  # the part of it that is handed out
     is_homework: bool = False
     points: Mapping[str, float] = {}  # of each check and hidden test
     hidden: Sequence[HiddenTest] = ()
@@ -37,6 +38,12 @@ class Assignment(NamedTuple):
         handout = Handout.of(lesson) if is_homework else Handout()
         if not (lesson.exercises or hidden or handout.questions):
             raise ValueError(f"{lesson.path} never calls check, so there is nothing to grade.")
+        words = set(re.findall(r"\w+", " ".join(handout.lines)))
+        if unnamed := [answer for test in hidden for answer in test.answers if answer not in words]:
+            raise ValueError(
+                f"A hidden test reads {unnamed[0]}, which only a solution sets, so no student "
+                "could know to define it. Name it in the stub, or work it out in the test."
+            )
         cells = [cell for cell in lesson.cells if cell.cell_type == "code" and not is_hidden(cell)]
         points = {name: points_of(cell) for cell in cells for name in check_calls(cell.source)}
         return cls(
@@ -45,6 +52,7 @@ class Assignment(NamedTuple):
             lesson.path,
             checks=[*lesson.imports, *lesson.checks] if lesson.checks else [],
             data=lesson.data("solution"),
+            given_data=lesson.data("stub"),
             is_homework=is_homework,
             points=points | {test.name: test.points for test in hidden},
             hidden=hidden,

@@ -114,7 +114,7 @@ def _by_canvas(files: Sequence[str], known_ids: Collection[str]) -> Iterator[tup
         notebooks = sum(bool(NOTEBOOK.search(found.string)) for found in matches)
         is_a_class = len({found["name"] for found in matches}) > 1
         is_lone = not folder and notebooks <= 1  # in a student's own folder, numbers are dates
-        is_sure = any(m["late"] or m["id"] in known_ids or m["id"] == m["name"] for m in matches)
+        is_sure = any(found["late"] or found.re is CANVAS_ANONYMOUS for found in matches)
         times = Counter((found["id"], found["own"]) for found in matches)
         for found in matches:
             # Canvas never gives one student two files of the same name.

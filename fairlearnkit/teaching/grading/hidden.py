@@ -1,10 +1,11 @@
-"""A homework's hidden tests, each with as much of its source as it needs to run by itself.
+"""A homework's hidden tests, each with the part of its source that comes before it.
 
 A test never runs among the student's names, any of which may have been changed or deleted. It takes
-only the answers from there. All else that it reads is made afresh by the source's own statements.
+only the answers from there. All else is made afresh by the source's own statements.
 """
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,89 +16,79 @@ from fairlearnkit.teaching.building.lesson import (
     points_of,
     statements,
 )
+from fairlearnkit.teaching.exercises.snapshot import names_read
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+ONLY_SHOWS = re.compile(r"(check|explore|progress|hint|with figure|with claim)\(")
 
 
 class HiddenTest(NamedTuple):
     name: str
     points: float
     exercise: str  # the one that it follows, which is not solved unless this passes
-    answers: list[str]  # the names that it takes from the student
+    answers: list[str]  # the student's names that it needs
     setup: list[str]
     code: str
 
 
-def _root(target: ast.expr) -> ast.expr:
-    """`model`, in model.coef_[0] or model.fit(X, y)."""
-    while isinstance(target, ast.Attribute | ast.Subscript | ast.Call):
-        target = target.func if isinstance(target, ast.Call) else target.value
-    return target
+class Statement(NamedTuple):
+    code: str
+    sets: set[str]
+    is_the_students: bool
 
 
-def _changed_by(node: ast.AST) -> Iterator[str]:
-    """The names that a statement sets, or whose values it may change in place."""
-    if isinstance(node, FUNCTIONS):
+def _names_set(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         yield node.name
-        return
-    if isinstance(node, ast.alias):
-        yield (node.asname or node.name).partition(".")[0]
-    elif isinstance(node, ast.Expr) and isinstance(
-        getattr(node.value, "func", None), ast.Attribute
-    ):
-        yield ast.unparse(_root(node.value))
-    elif isinstance(node, ast.expr) and isinstance(getattr(node, "ctx", None), ast.Store):
-        yield ast.unparse(_root(node))
-    for child in ast.iter_child_nodes(node):
-        yield from _changed_by(child)
+    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    elif not isinstance(node, ast.comprehension):  # whose names are its own
+        for child in ast.iter_child_nodes(node):
+            yield from _names_set(child)
 
 
-def _names_read(statement: ast.stmt, own: set[str]) -> set[str]:
-    names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-    return {name.id for name in names if isinstance(name.ctx, ast.Load)} - own
+def _reads(code: str) -> set[str]:
+    return set(names_read(compile(code, "<source>", "exec")))
 
 
-def _needed_by(
-    test: Sequence[ast.stmt], earlier: Sequence[tuple[ast.stmt, bool]]
-) -> tuple[list[str], list[str]]:
-    """The student's names that a test needs, and the source's statements, in their order."""
-    wanted: set[str] = set()
-    own: set[str] = set()
-    for statement in test:
-        wanted |= _names_read(statement, own)
-        own |= set(_changed_by(statement))
+def _answers_for(test: str, earlier: Sequence[Statement]) -> list[str]:
+    """The student's names that a test reads, by itself or through a name of the source's."""
+    wanted, answers = _reads(test), set()
+    for statement in reversed(earlier):
+        if supplied := statement.sets & wanted:
+            wanted -= supplied
+            if statement.is_the_students:
+                answers |= supplied
+            else:
+                wanted |= _reads(statement.code)
+    return sorted(answers)
 
-    answers: set[str] = set()
-    setup: list[str] = []
-    for statement, is_the_students in reversed(earlier):
-        changed = set(_changed_by(statement))
-        is_an_import = isinstance(statement, ast.Import | ast.ImportFrom)
-        if is_the_students and not is_an_import:
-            answers |= changed & wanted
-            wanted -= changed
-        elif changed & wanted or "*" in changed:
-            setup.insert(0, ast.unparse(statement))
-            wanted |= _names_read(statement, answers)
-    return sorted(answers), setup
+
+def _statements(code: str, *, hidden: bool) -> Iterator[Statement]:
+    """Those that can matter to a later test."""
+    given = set(map(ast.dump, statements(code, "stub")))
+    for node in statements(code):
+        only_tests = hidden and isinstance(node, ast.Assert | ast.Expr)
+        if not only_tests and not ONLY_SHOWS.match(ast.unparse(node)):
+            is_given = ast.dump(node) in given or isinstance(node, ast.Import | ast.ImportFrom)
+            yield Statement(ast.unparse(node), set(_names_set(node)), not is_given)
 
 
 def hidden_tests(lesson: Lesson) -> list[HiddenTest]:
     tests: list[HiddenTest] = []
-    earlier: list[tuple[ast.stmt, bool]] = []  # each with whether the student writes it
+    earlier: list[Statement] = []
     exercise = ""
     for cell in lesson.cells:
         if cell.cell_type != "code":
             continue
-        solved = statements(cell.source)
         if is_hidden(cell):
-            answers, setup = _needed_by(solved, earlier)
+            code = "\n".join(map(ast.unparse, statements(cell.source)))
+            answers = _answers_for(code, earlier)
             owner = exercise or ", ".join(answers) or "tests"
             number = 1 + sum(test.exercise == owner for test in tests)
             name = f"{owner} (hidden{f' {number}' * (number > 1)})"
-            code = "\n".join(map(ast.unparse, solved))
+            setup = [statement.code for statement in earlier if not statement.is_the_students]
             tests.append(HiddenTest(name, points_of(cell), owner, answers, setup, code))
         elif "# <solution>" in cell.source or check_calls(cell.source):
             exercise = next(reversed(check_calls(cell.source)), "")
-        given = set(map(ast.dump, statements(cell.source, "stub")))
-        earlier += [(statement, ast.dump(statement) not in given) for statement in solved]
+        earlier += _statements(cell.source, hidden=is_hidden(cell))
     return tests

@@ -3,6 +3,7 @@
 The grader's calls need no built-in name, since a student may reuse any.
 """
 
+import importlib
 import sys
 import traceback
 from collections.abc import Sequence
@@ -18,7 +19,6 @@ from fairlearnkit.teaching.exercises.feedback import Mistake, is_blank
 from fairlearnkit.teaching.session import NOTEBOOK, Verdict
 
 HIDDEN = "<hidden test>"
-_LAST_TRIED: dict[str, list[Any]] = {}  # the answers that each hidden test last ran on
 
 
 def prepare(exercises: Sequence[str], checks: Sequence[str], homework: bool) -> None:
@@ -62,25 +62,22 @@ def _run_hidden(answers: dict[str, Any], setup: list[str], code: str) -> Verdict
         exec(compile(code, HIDDEN, "exec"), namespace | {"check": _must_pass})
     except NotImplementedError:
         return Verdict("unanswered", "Not answered yet.")
-    except (Exception, SystemExit) as error:
+    except (AssertionError, Mistake) as error:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == HIDDEN]
         line = code.splitlines()[(frames[-1].lineno or 1) - 1].strip()
-        if isinstance(error, AssertionError | Mistake):
-            return Verdict("wrong", str(error).strip() or f"This does not hold: {line}")
-        return Verdict("error", f"It raised {type(error).__name__}: {error}\n  In: {line}")
+        return Verdict("wrong", str(error).strip() or f"This does not hold: {line}")
+    except (Exception, SystemExit) as error:
+        return Verdict("error", f"The hidden tests raised {type(error).__name__}: {error}")
     return Verdict("right", "The hidden tests pass.")
 
 
-def hidden(name: str, names: list[str], setup: list[str], code: str, again: bool) -> JSON:
-    """A hidden test's verdict, if its answers are there and it has not met them yet."""
+def hidden(name: str, names: list[str], setup: list[str], code: str) -> JSON:
+    """A hidden test's verdict, if the student has defined the answers that it needs."""
     students = get_ipython().user_ns
     if not all(answer in students for answer in names):
         return JSON({})
-    answers = [students[answer] for answer in names]
-    last = _LAST_TRIED.get(name)
-    if not again and last is not None and all(new is old for new, old in zip(answers, last)):
-        return JSON({})
-    _LAST_TRIED[name] = answers
+    answers = {answer: students[answer] for answer in names}
     if is_blank(answers):
         return JSON({name: ["unanswered", "Not answered yet."]})
-    return JSON({name: list(_run_hidden(dict(zip(names, answers)), setup, code))})
+    importlib.invalidate_caches()  # a module that only the tests use has just been put there
+    return JSON({name: list(_run_hidden(answers, setup, code))})

@@ -44,10 +44,7 @@ def _read(submission: Submission) -> tuple[list[Cell], str, int]:
     try:
         notebook = json.loads(submission.read())
         numbered = enumerate(notebook["cells"], 1)
-        cells = [
-            Cell(n, c["cell_type"] == "code", "".join(c["source"]), str(c.get("id")))
-            for n, c in numbered
-        ]
+        cells = [Cell(n, c["cell_type"] == "code", "".join(c["source"])) for n, c in numbered]
         about = notebook.get("metadata", {}).get("fairlearnkit", {})
         lesson, edition = str(about.get("lesson")), int(about.get("edition", 1))
     except (*UNREADABLE, zipfile.BadZipFile, zlib.error) as error:
@@ -96,7 +93,7 @@ def _reason(name: str, verdict: Verdict) -> str:
 
 def _run(submission: Submission, cells: list[Cell], assignment: Assignment, rules: Rules) -> Run:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        for file in assignment.data:
+        for file in assignment.given_data:
             shutil.copy(file, scratch)
         with Kernel(Path(scratch), rules.time_limit, rules.memory_limit, rules.stop) as kernel:
             run = Run(kernel, assignment)

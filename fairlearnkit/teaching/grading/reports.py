@@ -2,9 +2,12 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from fairlearnkit.teaching.grading.downloads import Student
 from fairlearnkit.teaching.grading.marks import Grade, Result, best_attempts, by_student
@@ -16,8 +19,7 @@ def _as_text(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula, unless an apostrophe comes first."""
     if not isinstance(value, str):
         return value
-    text = value.replace("\r", " ").replace("\n", " ")
-    return f"'{text}" if text.lstrip().startswith(FORMULA_SIGNS) else text
+    return f"'{value}" if value.lstrip().startswith(FORMULA_SIGNS) else value
 
 
 def as_typed(cell: str) -> str:
@@ -34,6 +36,20 @@ def as_table(rows: Iterable[Iterable[Any]]) -> bytes:
     return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
 
 
+def separator_of(text: str, *headings: str) -> str | None:
+    """The mark between a CSV file's cells, by which its first line holds these headings."""
+    first_line = re.split("[\r\n]", text.removeprefix("\ufeff"), maxsplit=1)[0]
+    for separator in ",;\t":
+        if set(headings) <= set(next(csv.reader([first_line], delimiter=separator), [])):
+            return separator
+    return None
+
+
+def as_number(cell: str) -> float:
+    """With either mark before its decimals. NaN if it is no number."""
+    return float(pd.to_numeric(cell.strip().replace(",", "."), errors="coerce"))
+
+
 def _row(result: Result, tasks: Sequence[str]) -> list[Any]:
     origin, marks = result
     unmarked = [f"{question}: not marked yet" for question in marks.unmarked]
@@ -42,7 +58,8 @@ def _row(result: Result, tasks: Sequence[str]) -> list[Any]:
     by_task = [marks.points[task].earned if task in marks.points else None for task in tasks]
     points = ["" if number is None else f"{number:g}" for number in [*total, *by_task]]
     late = "late" * origin.is_late
-    return [*marks.grade._replace(reason=reason), origin.student.name, late, *points]
+    row = [*marks.grade._replace(reason=reason), origin.student.name, late, *points]
+    return [re.sub("[\r\n]", " ", cell) if isinstance(cell, str) else cell for cell in row]
 
 
 def grades(results: Sequence[Result], waiting: Iterable[tuple[Student, str]] = ()) -> bytes:

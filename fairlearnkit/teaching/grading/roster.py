@@ -10,10 +10,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import pandas as pd
-
 from fairlearnkit.teaching.grading.downloads import Origin, Student
 from fairlearnkit.teaching.grading.marks import Result
+from fairlearnkit.teaching.grading.reports import as_number, separator_of
 from fairlearnkit.validation import listed
 
 BOM = "\ufeff"
@@ -32,10 +31,6 @@ def filled_copy(path: Path) -> Path:
 def _letters(name: str) -> str:
     """A name without all that a platform drops when it makes a file's name of it."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name)).casefold()
-
-
-def _number(cell: str) -> float:
-    return float(pd.to_numeric(cell.strip().replace(",", "."), errors="coerce"))
 
 
 class Roster:
@@ -83,7 +78,7 @@ class Roster:
         return origin.is_late
 
     def _check_worth(self) -> None:
-        if not all(_number(self.worth(row)) > 0 for row in self.students) or not self.students:
+        if not all(as_number(self.worth(row)) > 0 for row in self.students) or not self.students:
             raise ValueError(
                 f"{self.path} gives no points for the column {self.header[self.column]!r}, or has "
                 "no students. Name an assignment that is marked in points."
@@ -126,8 +121,8 @@ class Roster:
         if scored[0].marks.unmarked:
             return "Left blank until their written answers are marked", ""
         worth, present = self.worth(row), row[self.column].strip()
-        mark = f"{scored[0].marks.share * _number(worth):.2f}"
-        if present and _number(present) != float(mark):
+        mark = f"{scored[0].marks.share * as_number(worth):.2f}"
+        if present and as_number(present) != float(mark):
             return (
                 "Kept what was there; to replace it, empty that cell",
                 f" (has {present}, earned {mark})",
@@ -216,11 +211,8 @@ class MoodleRoster(Roster):
 
 def read_roster(path: Path, column: str) -> Roster:
     text = path.read_bytes().decode(errors=AS_BYTES)
-    first_line = text.removeprefix(BOM).partition("\n")[0].partition("\r")[0]
-    for separator in ",;\t":
-        headings = next(csv.reader([first_line], delimiter=separator), [])
-        if "ID" in headings and {"Student", "LastName"} & set(headings):
-            return CanvasRoster(path, text, separator, column)
-        if {"Identifier", "Grade"} <= set(headings):
-            return MoodleRoster(path, text, separator, column)
+    if separator := separator_of(text, "ID", "Student") or separator_of(text, "ID", "LastName"):
+        return CanvasRoster(path, text, separator, column)
+    if separator := separator_of(text, "Identifier", "Grade"):
+        return MoodleRoster(path, text, separator, column)
     raise ValueError(NEITHER.format(path))

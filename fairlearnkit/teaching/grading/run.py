@@ -1,7 +1,11 @@
 """One notebook's way through a kernel: each task's best verdict, and what went wrong."""
 
 import re
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from fairlearnkit.teaching.course import answer_name
@@ -14,6 +18,26 @@ from fairlearnkit.teaching.session import RANK, Verdict
 
 IMPORTLIB = "__import__('importlib')"
 IN_KERNEL = f"{IMPORTLIB}.import_module({in_kernel.__name__!r})"
+TOO_SLOW = Verdict("wrong", "The hidden tests took too long.")
+
+
+def _defines(cell: Cell, name: str) -> bool:
+    return bool(re.search(rf"^(def {name}\(|{name} *=)", cell.text, re.MULTILINE))
+
+
+@contextmanager
+def _as_the_source_has_them(files: Sequence[Path], folder: Path) -> Iterator[None]:
+    """For a while, put the data beside a notebook, which may lack them or have changed them."""
+    with tempfile.TemporaryDirectory(dir=folder) as aside:
+        for file in files:
+            with suppress(FileNotFoundError):
+                (folder / file.name).rename(Path(aside, file.name))
+            shutil.copy(file, folder)
+        yield
+        for file in files:
+            (folder / file.name).unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                Path(aside, file.name).rename(folder / file.name)
 
 
 def _fault(reply: dict[str, Any]) -> str:
@@ -51,10 +75,8 @@ class Run:
         self.kernel.run(f"{IMPORTLIB}.invalidate_caches()")  # the student's modules are new
         for self.cell in [cell for cell in cells if cell.is_code]:
             self._run_cell()
-            self._try_hidden_tests(self.assignment.hidden, again=False)
-        # An answer may call a function that a later cell defines.
-        crashed = [test for test in self.assignment.hidden if self._status(test.name) == "error"]
-        self._try_hidden_tests(crashed, again=True)
+            self._try_hidden_tests(lambda test: any(_defines(self.cell, a) for a in test.answers))
+        self._try_hidden_tests(lambda test: True)  # an answer may call what a later cell defines
         self.letters = self._ask("letters()")[1] or {}
 
     def end(self, loss: KernelLost) -> None:
@@ -78,14 +100,16 @@ class Run:
         if reply["status"] in ("interrupted", "error"):
             self._note(_fault(reply))
 
-    def _try_hidden_tests(self, tests: Sequence[HiddenTest], *, again: bool) -> None:
-        for test in tests:
-            if self._status(test.name) != "right":
-                call = (
-                    f"hidden({test.name!r}, {test.answers}, {test.setup}, {test.code!r}, {again})"
+    def _try_hidden_tests(self, is_due: Callable[[HiddenTest], bool]) -> None:
+        for test in filter(is_due, self.assignment.hidden):
+            if self._status(test.name) == "right" or self.verdicts.get(test.name) == TOO_SLOW:
+                continue
+            with _as_the_source_has_them(self.assignment.data, self.kernel.folder):
+                reply = self._settle(
+                    f"hidden({test.name!r}, {test.answers}, {test.setup}, {test.code!r})"
                 )
-                if self._settle(call)["status"] == "interrupted":
-                    self.verdicts[test.name] = Verdict("wrong", "The hidden tests took too long.")
+            if reply["status"] == "interrupted":
+                self.verdicts[test.name] = TOO_SLOW
 
     def _ask(self, call: str) -> tuple[dict[str, Any], Any]:
         """The kernel's reply to one of `in_kernel`'s functions, and its result if there is one."""
@@ -108,20 +132,20 @@ class Run:
         """A task's verdict or, if none of its `answers` was judged, the reason."""
         if self._status(name) not in ("unanswered", "not reached"):
             return self.verdicts[name]
-        defines = re.compile(
-            rf"^(def ({'|'.join(answers)})\(|({'|'.join(answers)}) *=)", re.MULTILINE
-        )
-        holders = [cell for cell in cells if defines.search(cell.text)]
+        holders = [cell for cell in cells if any(_defines(cell, answer) for answer in answers)]
         for cell in holders:
             if not cell.is_code:
                 cause = f"Its answer is in cell {cell.number}, which is Markdown or raw, not code."
                 return Verdict("not reached", cause)
             if cell.number in self.faults:
                 return Verdict("not reached", f"Its answer is in cell {cell.number}, which failed.")
+        lacking = [
+            answer for answer in answers if not any(_defines(cell, answer) for cell in cells)
+        ]
         cause = (
-            "The run ended before its cell."
-            if holders
-            else f"No cell defines {' and '.join(answers)}."
+            f"No cell defines {' or '.join(lacking)}."
+            if lacking
+            else "The run ended before its cell."
         )
         return self.verdicts.get(name, Verdict("not reached", cause))
 

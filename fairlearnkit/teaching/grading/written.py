@@ -1,21 +1,21 @@
 """The sheet of written answers. The instructor fills in points and comments, which are never lost.
 
-A row's key is a digest of its student, question and answer. So the rows may be sorted at will, and
-an answer that has changed gets a new row, and not the old one's points.
+A row's key has a digest of its question and answer, and one of its student. So the rows may be
+sorted at will, and an answer that has changed gets a new row, and not the old one's points.
 """
 
+import csv
 import hashlib
+import io
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from fairlearnkit.datasets.reader import read_cells
+from fairlearnkit.datasets.reader import decoded_text
 from fairlearnkit.teaching.grading.assignments import Assignment
 from fairlearnkit.teaching.grading.marks import Points, Result
-from fairlearnkit.teaching.grading.reports import as_table, as_typed
+from fairlearnkit.teaching.grading.reports import as_number, as_table, as_typed, separator_of
 from fairlearnkit.validation import listed
 
 COLUMNS = ["question", "student", "answer", "points", "out of", "comment", "file", "key"]
@@ -25,16 +25,12 @@ Row = dict[str, Any]
 
 def _key(*parts: Any) -> str:
     """It starts with a letter, so that no spreadsheet takes it for a number."""
-    return "k" + hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+    return "k" + hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:10]
 
 
 def _key_of(result: Result, question: str) -> str:
-    marks = result.marks
-    return _key(marks.grade.lesson, question, result.origin.student, marks.written[question])
-
-
-def _number(cell: str) -> float:
-    return float(pd.to_numeric(cell.replace(",", "."), errors="coerce"))
+    origin, marks = result
+    return f"{_key(marks.grade.lesson, question, marks.written[question])}-{_key(origin.student)}"
 
 
 class Sheet:
@@ -47,25 +43,38 @@ class Sheet:
     def _read(self) -> dict[str, Row]:
         if not self.path.exists():
             return {}
-        cells, _, _ = read_cells(self.path, ["key"])
-        if lacking := [name for name in COLUMNS if name not in cells]:
+        text, _ = decoded_text(self.path.read_bytes(), None)
+        lines = io.StringIO(text, newline="")
+        table = csv.DictReader(lines, delimiter=separator_of(text, "points") or ",", restval="")
+        if lacking := [name for name in COLUMNS if name not in (table.fieldnames or ())]:
             raise ValueError(
                 f"{self.path} is no sheet of written answers: it lacks {listed(lacking)}. Name "
                 "another file with --written, or put those columns back."
             )
         rows: dict[str, Row] = {}
-        for line, typed in cells.fillna("").iterrows():
+        for line, typed in enumerate(table, 2):
             row = {name: as_typed(str(cell)) for name, cell in typed.items()}
             points = row["points"] = row["points"].strip()
-            if points and not 0 <= _number(points) <= _number(row["out of"]):
+            if points and not 0 <= as_number(points) <= as_number(row["out of"]):
                 raise ValueError(
-                    f"{self.path}, line {line}: the points for {row['student']} must be a number "
+                    f"{self.path}, row {line}: the points for {row['student']} must be a number "
                     f"from 0 to {row['out of']}, but are {points!r}."
                 )
             if points and not row["key"] or row["key"] in rows:
-                raise ValueError(f"{self.path}, line {line}: each answer needs its own key, once.")
+                raise ValueError(f"{self.path}, row {line}: each answer needs its own key, once.")
             rows[row["key"] or f"line {line}"] = row
         return rows
+
+    def _key_in_sheet(self, result: Result, question: str) -> str:
+        """A roster can settle whose a file is. Its answers then keep the rows that they had."""
+        key = _key_of(result, question)
+        answer, _, _ = key.partition("-")
+        of_the_file = [
+            k for k, row in self.rows.items() if row.get("file") == result.marks.grade.file
+        ]
+        return next(
+            (k for k in [key, *of_the_file] if k in self.rows and k.startswith(answer)), key
+        )
 
     def _rows_for(self, results: Sequence[Result]) -> Iterator[Row]:
         """For each question, its text and the model answer, and then every student's answer."""
@@ -73,7 +82,7 @@ class Sheet:
             for question in assignment.handout.questions:
                 title = f"{assignment.lesson}: {question.name}"
                 shared = {"question": title, "out of": f"{question.points:g}", "points": ""}
-                guide = f"{question.prompt} ▸ {question.model_answer}"
+                guide = f"{question.prompt}\n\n{question.model_answer}"
                 yield shared | {"student": "(model answer)", "answer": guide, "key": _key(title)}
                 for result in results:
                     origin, marks = result
@@ -84,7 +93,7 @@ class Sheet:
                             "answer": answer or "(blank)",
                             "points": "" if answer else "0",
                             "file": marks.grade.file,
-                            "key": _key_of(result, question.name),
+                            "key": self._key_in_sheet(result, question.name),
                         }
 
     def take(self, results: Sequence[Result]) -> bytes | None:
@@ -105,8 +114,8 @@ class Sheet:
         """The result with the points and the comments that have been filled in."""
         points = dict(result.marks.points)
         for question in result.marks.written:
-            row, worth = self.rows[_key_of(result, question)], points[question].worth
-            earned = _number(row["points"]) if row["points"] else None
+            row, worth = self.rows[self._key_in_sheet(result, question)], points[question].worth
+            earned = as_number(row["points"]) if row["points"] else None
             if earned is not None and earned > worth:
                 raise ValueError(
                     f"{self.path}: {row['student']} has {earned:g} points for {question}, which "
