@@ -1,5 +1,6 @@
 """Draw a fairness report. This stands apart so that the methods need no plotting library."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,11 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 ROW_INCHES = 0.26
 
 
+def row_label(name: str) -> str:
+    """A group's name on at most two lines, so that a census's long ones leave room to draw."""
+    return textwrap.fill(name, 36, max_lines=2, placeholder="…")
+
+
 def plot_rates(rates: dict[str, pd.DataFrame], overall: dict[str, float], ax: Any) -> Any:
     """A block of rows for each metric, from its groups' estimate, low and high."""
     if ax is None:
@@ -17,12 +23,14 @@ def plot_rates(rates: dict[str, pd.DataFrame], overall: dict[str, float], ax: An
 
         rows = sum(len(table) + 1 for table in rates.values())
         _, ax = plt.subplots(figsize=(6.6, 0.9 + ROW_INCHES * rows), layout="constrained")
+    elif not hasattr(ax, "hlines"):
+        raise ValueError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
     labels: list[str] = []
     headings = []
     for block, (name, table) in enumerate(rates.items()):
         headings.append(len(labels))
         places = len(labels) + 1 + np.arange(len(table))
-        labels += [name, *table.index]
+        labels += [name, *map(row_label, table.index)]
         colour = COLOURS[block % len(COLOURS)]
         ax.hlines(places, table["low"], table["high"], color=colour)
         ax.plot(table["estimate"], places, "o", color=colour)
@@ -31,8 +39,11 @@ def plot_rates(rates: dict[str, pd.DataFrame], overall: dict[str, float], ax: An
             ax.text(0.01, place, "undefined", va="center", transform=ax.get_yaxis_transform())
 
     ax.set_yticks(range(len(labels)), labels, parse_math=False)  # a group may be called "$5"
-    for heading in headings:
-        ax.get_yticklabels()[heading].set_fontweight("bold")
+    for row, label in enumerate(ax.get_yticklabels()):
+        if row in headings:
+            label.set_fontweight("bold")
+        elif "\n" in label.get_text():
+            label.set(fontsize="x-small", linespacing=1)
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.set_xlabel("rate, with its 95% interval (dotted: everyone)")

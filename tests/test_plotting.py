@@ -35,3 +35,17 @@ def test_strata_and_undefined_rates_are_drawn_on_the_given_axes():
     assert report.plot("equalized_odds", ax) is ax and not plt.get_fignums()
     assert labels(ax)[:3] == ["fpr", f"0: {GROUPS[0]}", "0: _rest"] and "fnr" in labels(ax)
     assert [text.get_position()[1] for text in ax.texts] == [3, 4, 6, 7]
+
+
+def test_long_names_stay_whole_and_leave_room_to_draw():
+    names = [f"Black, Black British, Black Welsh, Caribbean or African: {end}" for end in "AB"]
+    report = flk.fairness_report(
+        [0, 1] * 4, [0, 1, 1, 0] * 2, sensitive_features=np.repeat(names, 4)
+    )
+    ax = report.plot("fpr")
+    ax.figure.canvas.draw()
+    assert [label.get_text().replace("\n", " ") for label in ax.get_yticklabels()][1:] == names
+    assert ax.get_position().width > 0.6
+    with pytest.raises(ValueError, match="ax must be one"):
+        report.plot(ax=np.array([ax, ax]))
+    plt.close(ax.figure)

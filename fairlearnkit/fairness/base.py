@@ -77,6 +77,15 @@ def _on_checked_rows(decision_probability: Callable[..., Any]) -> Callable[..., 
     return checked
 
 
+def _with_checked_chances(decision_probability: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(decision_probability)
+    def checked(self: Any, X: Any, *others: Any, **by_row: Any) -> Any:
+        chances = decision_probability(self, X, *others, **by_row)
+        return _as_chances(chances, people=X.shape[0] if issparse(X) else len(X))
+
+    return checked
+
+
 class FairClassifier(ClassifierMixin, FairEstimator):
     """The base of a fair classifier, yours too.
 
@@ -85,7 +94,8 @@ class FairClassifier(ClassifierMixin, FairEstimator):
     `decision_probability` gets it, as the caller gave it, and draws the decisions from the chances
     that it returns. It heeds three parameters, if the subclass has them: `pos_label` names the
     positive label, `random_state` seeds the draws, and `group_column` is taken out of X and stands
-    in for `sensitive_features`.
+    in for `sensitive_features`. A further subclass that rewrites both methods may give its parent
+    features of its own making, so its X is left to it, and only its chances are checked.
 
     Attributes
     ----------
@@ -122,13 +132,16 @@ class FairClassifier(ClassifierMixin, FairEstimator):
     pos_label: Any = None
     group_column: Any = None
     _group_names: list[Any] | None = None  # of the columns whose intersections are the groups
+    _makes_own_features = False  # for its parent, so that `read_training` saw other columns
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # Only the first rule is checked: a subclass of it may pass on features of its own making.
-        inherited = super(cls, cls).decision_probability  # type: ignore[misc]
-        if "decision_probability" in vars(cls) and inherited is FairClassifier.decision_probability:
-            cls.decision_probability = _on_checked_rows(cls.decision_probability)  # type: ignore[method-assign]
+        if rule := vars(cls).get("decision_probability"):
+            inherited = super(cls, cls).decision_probability  # type: ignore[misc]
+            if "fit" in vars(cls) and inherited is not FairClassifier.decision_probability:
+                cls._makes_own_features = True
+            check = _with_checked_chances if cls._makes_own_features else _on_checked_rows
+            cls.decision_probability = check(rule)  # type: ignore[method-assign]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -187,6 +200,9 @@ class FairClassifier(ClassifierMixin, FairEstimator):
         fitted_names = list(getattr(self, "feature_names_in_", []))
         if not reset and fitted_names and list(getattr(X, "columns", [])) == fitted_names:
             return X, z  # a blind model decides without the column
+        fitted_width = getattr(self, "n_features_in_", None)
+        if not reset and z is not None and np.shape(X)[1:] == (fitted_width,):
+            return X, z  # a subclass passes on what has been taken apart for it
         if z is not None:
             raise ValueError(
                 f"The model reads its groups from group_column={self.group_column!r} of X, so "
@@ -199,6 +215,8 @@ class FairClassifier(ClassifierMixin, FairEstimator):
 
     def _read_features(self, X: Any, z: Any) -> Any:
         check_is_fitted(self)
+        if not hasattr(self, "_labels"):
+            raise ValueError(f"{type(self).__name__}.fit must start by calling read_training.")
         features = self._features(X, reset=False)
         check_same_rows(X=X, sensitive_features=z)
         return features

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from pandas.api.types import is_list_like
 from sklearn import clone, config_context
 from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.model_selection import check_cv
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from fairlearnkit.fairness.base import InfeasibleError
@@ -119,15 +119,7 @@ def frontier(
     _, group = encode_groups("sensitive_features", sensitive_features)
 
     # 1. Split once, so that every value meets the same folds.
-    if groups is not None and "groups" not in _wanted_by(cv):
-        raise ValueError(
-            "groups= is for a splitter that keeps rows together, such as cv=GroupKFold(), and this "
-            "cv would ignore it. The groups to compare go in sensitive_features=."
-        )
-    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
-        folds = stratified_folds(X, label, group, cv, random_state)
-    elif not (folds := list(check_cv(cv).split(X, label, groups))):
-        raise ValueError("cv gives no fold. If it is a generator, it may have been used up.")
+    folds = _folds(cv, X, label, group, groups, random_state)
 
     # 2. Fit and score a fresh model for each value and fold.
     jobs = [(value, fold) for value in values for fold in range(len(folds))]
@@ -148,12 +140,8 @@ def frontier(
     table = pd.DataFrame(rows, columns=["value", "fold", "feasible", *columns])
     feasible = table[table["feasible"]]
     for name, suffix in zip(metrics, suffixes):
-        if (
-            undefined := feasible[[f"train_gap{suffix}", f"test_gap{suffix}"]]
-            .isna()
-            .any(axis=1)
-            .sum()
-        ):
+        gaps = feasible[[f"train_gap{suffix}", f"test_gap{suffix}"]]
+        if undefined := gaps.isna().any(axis=1).sum():
             warnings.warn(
                 f"A gap is undefined (NaN) in {undefined} of {len(table)} fits: in some group, "
                 f"nobody is in the denominator of {name}.",
@@ -161,6 +149,32 @@ def frontier(
                 stacklevel=2,
             )
     return table
+
+
+def _folds(cv: Any, X: Any, label: Any, group: Any, groups: Any, random_state: int) -> list[Fold]:
+    if isinstance(cv, type):
+        raise ValueError(f"cv must be a splitter, and not its class: write cv={cv.__name__}().")
+    if groups is not None:
+        groups = as_column("groups", groups)
+        if "groups" not in _wanted_by(cv):
+            raise ValueError(
+                "groups= is for a splitter that keeps rows together, such as cv=GroupKFold(), and "
+                "this cv would ignore it. The groups to compare go in sensitive_features=."
+            )
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        folds = list(cv.split(X, label, groups))
+    elif is_list_like(cv):
+        folds = list(cv)
+    else:
+        return stratified_folds(X, label, group, cv, random_state)
+    if not folds:
+        raise ValueError("cv gives no fold. If it is a generator, it may have been used up.")
+    if not all(is_list_like(fold) and len(fold) == 2 for fold in folds):
+        raise ValueError(
+            "cv must list a pair (train, test) of row numbers for each fold. If you have each "
+            "row's fold, pass cv=PredefinedSplit(folds)."
+        )
+    return folds
 
 
 def _wanted_by(cv: Any) -> set[str]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairlearnkit.fairness.metrics import Metric
 from fairlearnkit.teaching.pictures.plots import MARKERS, plain_text
 from fairlearnkit.validation import check_choice
 
@@ -23,7 +24,7 @@ def plot_frontier(
     *,
     label: str | None = None,
     part: str = "test",
-    metric: str | None = None,
+    metric: str | Metric | None = None,
     setting: str | None = None,
     **style: Any,
 ) -> None:
@@ -43,7 +44,7 @@ def plot_frontier(
         The method's name in the legend.
     part : {"test", "train"}, default "test"
         Which rows' scores to draw.
-    metric : str, optional
+    metric : str or Metric, optional
         Whose gap to draw, if `frontier` was given a list of metrics.
     setting : str, optional
         The parameter's name. Each point is then labelled, as in "η = 5", and points that coincide
@@ -66,6 +67,7 @@ def plot_frontier(
     (array([[0.2 , 0.75]]), 'η = 1')
     """
     check_choice("part", part, ("test", "train"))
+    metric = metric.name if isinstance(metric, Metric) else metric
     columns = [f"{part}_gap_{metric}" if metric else f"{part}_gap", f"{part}_accuracy"]
     if not isinstance(table, pd.DataFrame) or not {"value", *columns} <= set(table):
         raise ValueError(
@@ -113,9 +115,8 @@ def _name_points(ax: Any, points: np.ndarray, setting: str, values: Sequence[Any
         for centre, size in taken:
             clashes += (np.abs(centres - centre) < half + size).all(axis=1)
         across, up = (np.abs(centres[:, [axis]] - ink[:, axis]) < half[axis] for axis in (0, 1))
-        best = np.lexsort([(across & up).sum(axis=1), clashes, outside])[
-            0
-        ]  # ties go to the nearest
+        covered = (across & up).sum(axis=1)
+        best = np.lexsort([covered, clashes, outside])[0]  # ties go to the nearest
         taken.append((centres[best], half))
         ax.annotate(
             plain_text(text),

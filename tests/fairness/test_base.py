@@ -59,6 +59,42 @@ def test_other_columns_are_refused_by_every_way_of_deciding(rows, cause):
             decide(rows)
 
 
+@pytest.mark.parametrize("parent", [Lottery, flk.PrejudiceRemover])
+def test_a_further_subclass_keeps_the_checks(parent):
+    class ByPay(parent):
+        def decision_probability(self, X, **by_row):
+            return np.asarray(X)[:, 1]
+
+    model = ByPay(pos_label="hired").fit(X, y, sensitive_features=z)
+    with pytest.raises(ValueError, match="same order"):
+        model.score(X[["pay", "age"]], y)
+    with pytest.raises(ValueError, match="chances from 0 to 1"):
+        model.score(X, y)
+
+
+@pytest.mark.parametrize(("rows", "column"), [(X.assign(z=z), "z"), (np.c_[X, z], 2)])
+def test_a_further_subclass_can_pass_a_group_column_on_to_its_parent(rows, column):
+    class Halved(flk.PrejudiceRemover):
+        def decision_probability(self, X, **by_row):
+            return super().decision_probability(X, **by_row) / 2
+
+    whole, half = (
+        kind(pos_label="hired", group_column=column).fit(rows, y).decision_probability(rows)
+        for kind in (flk.PrejudiceRemover, Halved)
+    )
+    assert np.array_equal(whole, 2 * half)
+
+
+def test_a_fit_that_skips_read_training_is_told_so():
+    class Hasty(Lottery):
+        def fit(self, X, y):
+            self.chance_ = 1
+            return self
+
+    with pytest.raises(ValueError, match="Hasty.fit must start by calling read_training"):
+        Hasty().fit(X, y).predict(X)
+
+
 def test_a_subclass_may_make_its_own_features_for_its_parent():
     class Squared(flk.PrejudiceRemover):
         def fit(self, X, y, **by_row):

@@ -10,7 +10,7 @@ import sklearn
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import GroupKFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -115,6 +115,9 @@ def test_undefined_gaps_are_nan_with_one_warning():
         ({"values": 3}, "values must"),
         ({"metric": "frp"}, "metric must"),
         ({"cv": 1}, "cv must"),
+        ({"cv": GroupKFold, "groups": Z}, r"write cv=GroupKFold\(\)"),
+        ({"cv": np.arange(300) % 3}, "PredefinedSplit"),
+        ({"cv": GroupKFold(2), "groups": np.where(Z, 1, np.nan)}, "groups has .* missing"),
         ({"y": Y[1:]}, "y has 299"),
         ({"y": 0 * Y}, "y holds one class"),
         ({"y": np.where(Z, Y, np.nan)}, "y has .* missing"),

@@ -58,7 +58,9 @@ def test_several_metrics_share_each_fit_and_give_what_each_gives_alone():
             assert table[f"{part}_gap_{name}"].equals(alone[f"{part}_gap"])
 
     ax = Figure().subplots()
-    plot_frontier(ax, table, metric="f1")
-    assert ax.lines[0].get_xdata() == pytest.approx(table["test_gap_f1"].mean())
+    for named in "f1", f1:
+        plot_frontier(ax, table, metric=named)
+        drawn = ax.containers[-1].lines[0].get_xdata()
+        assert drawn == pytest.approx(table["test_gap_f1"].mean())
     with pytest.raises(ValueError, match="Pass metric="):
         plot_frontier(ax, table)
