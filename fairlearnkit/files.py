@@ -1,9 +1,10 @@
 """Where the data and the lessons are, and how to write a file without losing another."""
 
 import itertools
+import os
+import re
 import shutil
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -27,22 +28,25 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _names_like(path: Path) -> Iterator[Path]:
-    yield path
-    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-
-
 def unused(path: Path) -> Path:
     """A name like `path` that no file has yet: grades-2.csv beside grades.csv."""
-    return next(name for name in _names_like(path) if not name.exists())
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(name for name in itertools.chain([path], numbered) if not name.exists())
 
 
 def write_new(path: Path, content: bytes) -> tuple[Path, bool]:
-    """Write under an unused name, unless the latest holds the same. Gives it, and if it is new."""
-    earlier = list(itertools.takewhile(Path.exists, _names_like(path)))
-    if earlier and earlier[-1].read_bytes() == content:
-        return earlier[-1], False
-    path = unused(path)
+    """Write the next version, such as "report (2).html", unless the latest holds the same.
+
+    Gives the latest version's path, and whether it is new.
+    """
+    version = re.compile(rf"{re.escape(path.stem)}(?: \((\d+)\))?{re.escape(path.suffix)}")
+    matches = filter(None, map(version.fullmatch, os.listdir(path.parent)))
+    earlier = {int(match[1] or 1): path.with_name(match.string) for match in matches}
+    if earlier:
+        latest = max(earlier)
+        if earlier[latest].read_bytes() == content:
+            return earlier[latest], False
+        path = path.with_stem(f"{path.stem} ({latest + 1})")
     with path.open("xb") as file:
         file.write(content)
     return path, True

@@ -30,6 +30,7 @@ from fairlearnkit.teaching.project.people import (
     people_to_audit,
     regrouped,
 )
+from fairlearnkit.teaching.project.rare_values import rare_values
 from fairlearnkit.validation import check_number, listed
 
 READING = ("skiprows", "names", "sheet", "encoding")
@@ -67,9 +68,11 @@ class Project:
     features, unused : tuple of str
         The file's columns that the model sees, and the others but the label and the group.
     notes : tuple of str
-        What was changed, in words that quote no cell of a feature.
+        What was changed, in words that quote no cell of a feature, and no rare value.
     settings : dict
         What was asked for, with the file's name and SHA-256.
+    rare : frozenset of str
+        The values that so few rows hold that a report must not quote them.
     """
 
     problem: str = ""
@@ -85,6 +88,7 @@ class Project:
     unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
+    rare: frozenset[str] = frozenset()
 
 
 def open_project(
@@ -154,7 +158,8 @@ def open_project(
                     raise ValueError(f"The file was read. Now fill in {', '.join(unanswered)}.")
                 source = Path(path).name
             cells, copies = without_copies(cells)
-            cells, notes = with_blanks(cells, options.get("na_values")), notes + copies
+            notes += copies + ([] if options.get("count") else accounts.note_on_repeats(cells))
+            as_typed, cells = cells, with_blanks(cells, options.get("na_values"))
             cells, shortenings = categories.shortened(cells, options.get("shorten"))
             merged, changes = regrouped(cells, answers["group"], options.get("regroup"))
             reader = Reader(merged, separator, notes + shortenings + changes, answers | options)
@@ -184,8 +189,11 @@ def open_project(
     _say(f"Features: {listed(features, most=30)}.")
     for note in accounts.gathered(data.notes):
         _say(f"Note: {note}")
-    what_they_show = _reach(train, test, metric, limit)
+    # A model selects about as many people as have the label. Its error rates are not yet known.
+    guess = train.y.mean() if metric == "selection_rate" else None
+    what_they_show = reach.of_the_split(train, test, metric, guess, limit)
     _say(f"Size: {what_they_show}")
+    rare = rare_values(as_typed, cells, data, options)
     return Project(
         title=title,
         metric=metric,
@@ -197,8 +205,9 @@ def open_project(
         rows=rows,
         features=tuple(features),
         unused=tuple(name for name in others if name not in features),
-        notes=tuple(accounts.notes_to_share(data.notes, others)),
+        notes=tuple(accounts.notes_to_share(data.notes, others, rare)),
         settings=_identity(path) | answers | {"metric": metric, "limit": limit} | options,
+        rare=frozenset(rare),
     )
 
 
@@ -208,13 +217,6 @@ def _identity(path: Any) -> dict[str, Any]:
         return {"path": None}
     content = Path(path).expanduser().read_bytes()
     return {"path": Path(path).name, "SHA-256": hashlib.sha256(content).hexdigest()}
-
-
-def _reach(train: Dataset, test: Dataset, metric: str, limit: float | None) -> str:
-    """A model selects about as many people as have the label. For an error rate, ½ is the worst."""
-    behind = test.y.isin(COUNTED[metric]).groupby(test.z).sum().to_numpy()
-    rate = train.y.mean() if metric == "selection_rate" else 0.5
-    return reach.in_words(behind, rate, len(train.y) + len(test.y), limit)
 
 
 def _say(text: str) -> None:

@@ -12,7 +12,8 @@ from fairlearnkit.datasets.columns import find_column, why_useless
 
 MOST_CATEGORIES = 100  # each becomes a column of X
 FEW_CATEGORIES = 50  # what a shortened column should come to
-POSTCODE = re.compile(r"\b(zip|post(al)?)([\W_]?code)\b|^(zip|plz)$")  # digits, but no measurement
+# A heading under which digits are no measurement.
+POSTCODE = re.compile(r"(zip|post(al)?)[\W_]?(code|cd)\b|(zip|plz)\d?$")
 
 
 def _starts(column: pd.Series, length: int) -> pd.Series:

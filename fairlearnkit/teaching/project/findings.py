@@ -1,9 +1,13 @@
 """The numbers of a student's audit, and the tables and sentences that the report makes of them."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import UndefinedMetricWarning
 
 from fairlearnkit.fairness.report import FairnessReport
 from fairlearnkit.privacy.power import sample_size
@@ -48,11 +52,8 @@ def rates_table(report: FairnessReport) -> pd.DataFrame:
     intervals = report.intervals(metrics=list(RATES))
     table = pd.DataFrame(index=intervals.loc["fpr"].index.map(str))
     table["people"] = [*(f"{n:,.0f}" for n in report.counts.sum(axis=1)), "", ""]
-    table["with the label"] = [
-        *(f"{n:,.0f}" for n in report.counts["fn"] + report.counts["tp"]),
-        "",
-        "",
-    ]
+    positives = report.counts["fn"] + report.counts["tp"]
+    table["with the label"] = [*(f"{n:,.0f}" for n in positives), "", ""]
     for name, words in RATES.items():
         table[words] = [with_interval(*row) for row in intervals.loc[name].to_numpy()]
     return table
@@ -83,9 +84,22 @@ def cautions(report: FairnessReport) -> list[str]:
     found = []
     if accuracy > 0.97 > plain:
         found.append("That is suspiciously good. Does a feature give the label away?")
-    if accuracy < plain + 0.01:
+    if report.overall["selection_rate"] in (0, 1):
+        whom = "everybody" if report.overall["selection_rate"] else "nobody"
+        found.append(f"The rule selects {whom}, so its gaps of 0 say nothing about fairness.")
+    elif accuracy < plain + 0.01:
         found.append("The model has learnt little, so a small gap is no achievement.")
     return found
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """Print each warning once, where every fold and bound would repeat it."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore", UndefinedMetricWarning)  # the tables say so
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(f"Note, from at least one fit: {message}")
 
 
 def commoner_label(report: FairnessReport) -> float:

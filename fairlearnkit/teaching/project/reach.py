@@ -10,6 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from fairlearnkit.datasets.dataset import Dataset
+from fairlearnkit.teaching.project.people import COUNTED
+
 MISS, POWER = 0.05, 0.8
 
 
@@ -28,16 +31,24 @@ def reach(sizes: np.ndarray, rate: float) -> Reach:
     return Reach(z * deviation, (z + to_find) * deviation, (z + to_confirm) * deviation)
 
 
-def in_words(sizes: np.ndarray, rate: float, people: int, limit: float | None) -> str:
-    """`people` are all who were kept, of whom the test rows are a fixed share."""
-    found = reach(sizes, rate)
+def of_the_split(
+    train: Dataset, test: Dataset, metric: str, rate: float | None, limit: float | None
+) -> str:
+    """In words. With no guess at the `rate`, it takes ½, which needs the most people."""
+    sizes = test.y.isin(COUNTED[metric]).groupby(test.z).sum().to_numpy()
+    people = len(train.y) + len(test.y)
+    if rate is None:
+        found, supposing = reach(sizes, 0.5), "At worst, with rates near 0.5"
+    else:
+        two_people = 2 / sizes.min()  # an interval keeps its width even where nobody is counted
+        found = reach(sizes, np.clip(rate, two_people, 1 - two_people))
+        supposing = f"If the rates are near {rate:.2g}"
     half_width, gap, smallest_limit = (f"{min(value, 1):.2g}" for value in found)
     between, about = (
         (" between the two smallest groups", "up to") if len(sizes) > 2 else ("", "about")
     )
     words = (
-        f"If the rates are near {rate:.2g}, the test rows measure the gap{between} to about "
-        f"±{half_width}. "
+        f"{supposing}, the test rows measure the gap{between} to about ±{half_width}. "
         f"They will probably find a true gap of {gap} or more, and can confirm a limit of "
         f"{smallest_limit} or more for a model that has no gap at all."
     )
@@ -46,4 +57,7 @@ def in_words(sizes: np.ndarray, rate: float, people: int, limit: float | None) -
     needed = people * (found.smallest_limit / limit) ** 2
     verdict = "so this one is large enough" if needed <= people else f"and this one has {people:,}"
     rounded = float(f"{needed:.2g}")
-    return f"{words} A limit of {limit:g} takes a file of {about} {rounded:,.0f} people, {verdict}."
+    words += f" A limit of {limit:g} then takes a file of {about} {rounded:,.0f} people, {verdict}."
+    if rate is None and needed > people:
+        words += " A rate near 0.1 takes about a third as many."
+    return words

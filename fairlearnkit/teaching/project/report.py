@@ -1,13 +1,17 @@
 """Write the audit that a student hands in: one HTML file, with counts but nobody's row."""
 
 import base64
+import io
 import platform
+import re
 import textwrap
+import warnings
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 
 from fairlearnkit.fairness.report import FairnessReport
@@ -15,26 +19,28 @@ from fairlearnkit.files import write_new
 from fairlearnkit.plotting import ROW_INCHES
 from fairlearnkit.teaching.own_file import Project
 from fairlearnkit.teaching.pages import rendered
-from fairlearnkit.teaching.pictures.plots import COLOURS, MARKERS, as_png, new_figure, styled
-from fairlearnkit.teaching.project import findings
+from fairlearnkit.teaching.pictures.plots import COLOURS, MARKERS, new_figure, styled
+from fairlearnkit.teaching.project import findings, reach
 from fairlearnkit.teaching.project.findings import FinalTest, Plan
 from fairlearnkit.teaching.project.frontiers import Frontiers
+from fairlearnkit.teaching.project.rare_values import QUOTING_OPTIONS, withheld
 from fairlearnkit.validation import listed
 
 PARTS = ["name", "question", "data", "audit", "choice", "result", "advice", "private study"]
 PACKAGES = ["fairlearnkit", "numpy", "pandas", "scikit-learn", "scipy"]
-PRINT_DPI = 160
+# The browser sets the words, in any script. With a fixed salt the same picture has the same bytes.
+SVG: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "report"}
 
 
 def _picture(draw: Callable[[Any], Any], panels: int, size: tuple[float, float]) -> str:
     """As an address that holds the picture itself, so that the page needs no other file."""
-    with styled():
+    svg = io.BytesIO()
+    with styled(), mpl.rc_context(SVG), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         figure, axes = new_figure(panels, size)
         draw(axes)
-        figure.set_dpi(PRINT_DPI)
-        figure.canvas.draw()
-        png = as_png(figure.canvas.buffer_rgba())  # type: ignore[attr-defined]
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
 def _rates_picture(reports: Mapping[str, FairnessReport]) -> str:
@@ -45,6 +51,7 @@ def _rates_picture(reports: Mapping[str, FairnessReport]) -> str:
         for ax, (title, report) in zip(panels, reports.items()):
             report.plot(ax=ax).set(title=title, xlabel="rate", xlim=(-0.02, 1.02))
             ax.grid(axis="y", visible=False)
+            ax.label_outer()
 
     groups = len(next(iter(reports.values())).counts)
     return _picture(draw, len(reports), (8, 1 + ROW_INCHES * 3 * (groups + 1)))
@@ -85,7 +92,14 @@ def _tidied(answers: Any) -> dict[str, list[str]]:
             f"The report has no part {listed(unknown)}. Its parts are {listed(PARTS)}."
         )
     texts = {part: textwrap.dedent(answers.get(part, "")).strip() for part in PARTS}
-    return {part: list(filter(str.strip, text.split("\n\n"))) for part, text in texts.items()}
+    return {part: re.split(r"\n\s*\n", text) if text else [] for part, text in texts.items()}
+
+
+def _settings_to_show(project: Project, others: Mapping[str, Any]) -> dict[str, str]:
+    shown = {name: repr(value) for name, value in {**project.settings, **others}.items()}
+    for name in shown.keys() & QUOTING_OPTIONS:
+        shown[name] = withheld(shown[name], project.rare)
+    return shown
 
 
 def write_report(
@@ -107,6 +121,9 @@ def write_report(
         raise ValueError(
             "The report needs your limit: add limit=LIMIT to the call of open_project."
         )
+    train, test = project.train, project.test
+    if train is None or test is None:
+        raise ValueError(f"There is no report yet. {project.problem}")
     paragraphs = _tidied(answers)
     panels = len(frontiers.by_method)
     tested = {"before": final.before, "after": final.after} if final else {}
@@ -115,6 +132,7 @@ def write_report(
         project=project,
         answers=paragraphs,
         findings=findings,
+        reach=reach.of_the_split(train, test, project.metric, audit.overall[project.metric], limit),
         audit=audit,
         audit_picture=_rates_picture({"": audit}),
         audit_comparisons=_comparisons_picture({"": audit}, project),
@@ -127,7 +145,7 @@ def write_report(
         final_picture=final and _rates_picture(tested),
         final_comparisons=final and _comparisons_picture(tested, project),
         plan=plan,
-        settings={**project.settings, **settings},
+        settings=_settings_to_show(project, settings),
         versions={
             "Python": platform.python_version(),
             **{name: version(name) for name in PACKAGES},
@@ -140,3 +158,4 @@ def write_report(
         print(f"○ Marked as blank: {', '.join(blank)}.")
     if final is None:
         print("○ It has no result yet, because the test rows are locked.")
+        print("  Choose in section 3, set CHOSEN = True, and run all the cells from there down.")

@@ -250,6 +250,7 @@ with figure(
 # lie below your limit, across it, or above it?
 
 # %%
+from fairlearnkit.plotting import row_label
 from fairlearnkit.teaching import GREY, plain_text
 
 RATES = {"selection rate": "selection_rate", "FPR": "fpr", "FNR": "fnr"}
@@ -276,7 +277,7 @@ def draw_rates(ax, rows, shift=0, **style):
     places = np.arange(len(rows))
     ax.hlines(places + shift, low, high, color=style["color"])
     ax.plot(rate, places + shift, ls="", ms=7, **style)
-    ax.set_yticks(places, [plain_text(name[:24]) for name in names])
+    ax.set_yticks(places, [plain_text(row_label(name)) for name in names])
     ax.set_ylim(len(rows) - 0.5, -0.5)
     return ", ".join(
         f"{name} undefined"
@@ -401,6 +402,7 @@ def trace(make_model, bounds):
 
 
 # %%
+@findings.warnings_as_notes()
 def trace_all(bounds):
     by_method = {method: trace(partial(mitigated, method), bounds) for method in METHODS}
     return Frontiers(by_method, unmitigated=trace(lambda bound: MODEL, [1]))
@@ -476,6 +478,7 @@ METHOD, BOUND = "thresholds (aware)", 0.02
 allow("METHOD", METHOD, among=METHODS)
 allow("BOUND", BOUND, 0, 1.0)
 CHOSEN = project.is_stand_in  # replace with True once you have chosen
+chosen_for = project  # so that a choice does not unlock the next file
 
 
 def before_and_after():
@@ -592,8 +595,10 @@ check("sentence-for-the-report", sentence_for_the_report)
 # %%
 if project.problem:
     LOCKED = f"Section 1 has no data to give yet. {project.problem}"
+elif CHOSEN and chosen_for is project:
+    LOCKED = ""
 else:
-    LOCKED = "" if CHOSEN else "The test rows are locked. Choose above, and set CHOSEN = True."
+    LOCKED = "The test rows are locked. Choose above, set CHOSEN = True, and run from there down."
 
 
 def final_test():
@@ -1047,16 +1052,17 @@ else:
     is_current = traced_with == frontier_settings(bounds_shown)
     planned = group_sizes(RECRUITS)
     within_reach = yours.gap_within_reach(LOWER_RATE, planned, PLANNED_EPSILON)
-    write_report(
-        project,
-        answers,
-        audit=audit(),
-        frontiers=frontiers if is_current else trace_all(bounds_shown),
-        chosen=(METHOD, BOUND),
-        final=final_test() if CHOSEN else None,
-        plan=findings.Plan(LOWER_RATE, planned, PLANNED_EPSILON, within_reach),
-        settings={"SEED": SEED, "MODEL": MODEL, "FOLDS": FOLDS, "BOUNDS": BOUNDS},
-    )
+    with findings.warnings_as_notes():
+        write_report(
+            project,
+            answers,
+            audit=audit(),
+            frontiers=frontiers if is_current else trace_all(bounds_shown),
+            chosen=(METHOD, BOUND),
+            final=final_test() if CHOSEN and chosen_for is project else None,
+            plan=findings.Plan(LOWER_RATE, planned, PLANNED_EPSILON, within_reach),
+            settings={"SEED": SEED, "MODEL": MODEL, "FOLDS": FOLDS, "BOUNDS": BOUNDS},
+        )
 
 # %% [markdown]
 # ## References

@@ -10,6 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from fairlearnkit.fairness.report import FairnessReport
+from fairlearnkit.files import write_new
 from fairlearnkit.teaching.building.notebooks import notebook
 from fairlearnkit.teaching.own_file import open_project
 from fairlearnkit.teaching.pictures import plots
@@ -87,12 +88,12 @@ def test_the_report_holds_the_audit_and_the_answers_but_no_row_and_replaces_noth
     student.write_again(CHOSEN=True, answers=answers)
     student.write_again()
     assert sorted(path.name for path in tmp_path.glob("*.html")) == [
-        "report-hiring-2.html",
+        "report-hiring (2).html",
         "report-hiring.html",
     ]
     assert (tmp_path / "report-hiring.html").read_bytes() == first
 
-    page = student.report("report-hiring-2.html")
+    page = student.report("report-hiring (2).html")
     assert [p.text for p in page.select(".answer p")] == ["Drop it.", MARKUP] and "Zoë" in page.text
     assert not page.select("script, link, a") and len(page.select("img[src^='data:'][alt]")) == 5
     assert table_of(page, "Rows of the file") == {
@@ -135,6 +136,86 @@ def test_the_last_cell_alone_never_reports_an_earlier_files_frontier(student):
         chosen_point(student.report(f"report-{f}.html"))[2] for f in ("hiring", "other")
     )
     assert shown == f"{gaps.mean():.3f}" != earlier
+
+
+def test_a_choice_for_one_file_does_not_unlock_the_next(student):
+    applicants().to_csv("hiring.csv", index=False)
+    student.run(path=None, label=None, pos_label=None, group=None)
+    assert "The author chose" in student.report("report-stand-in.html").text
+    student.write_again(project=open_project("hiring.csv", **CALL, limit=0.05))
+    text = student.report().text
+    assert "still locked" in text and "has not yet chosen" in text and "Test rows" not in text
+
+
+def test_a_value_that_few_rows_hold_is_quoted_nowhere(student, capsys):
+    people = applicants(800).astype({"score": object})
+    people.loc[0, "score"], people.loc[1:3, "score"] = "Secret is ill", "N/A"
+    people.loc[4, "sex"], people.loc[5, "sex"] = "Jo Secret's own words", "SECRET too"
+    people.loc[6, "hired"], people.loc[10:24, "hired"] = "withdrew,  secret", "pending"
+    people.loc[30:41, ["sex", "hired"]] = "Dozen", "yes"
+    people.to_csv("hiring.csv", index=False)
+    student.run(
+        metric="fpr",
+        na_values={"score": ["Secret is ill", "N/A"]},
+        relabel={"Withdrew, secret": None, "pending": None},
+        regroup={"secret too": None},
+    )
+    page = student.report()
+    assert "ecret" in capsys.readouterr().out and "secret" not in page.text.lower()
+    assert "{'score': [‹rare›, 'N/A']}" in page.text and "'pending': None" in page.text
+    rows = table_of(page, "Rows of the file")
+    assert (rows["(other groups)"][:2], rows["Dozen"][:2]) == (["2", "2"], ["12", "12"])
+    assert "'Dozen' has 0" not in page.text, "that would tell every one of their labels"
+    assert "nobody's label is protected" in page.text
+
+
+def test_the_report_sizes_the_file_by_the_rate_that_was_measured(student):
+    people = applicants(3000)
+    sharp = people["score"] + np.random.default_rng(1).normal(0, 0.2, 3000) > 1.8
+    people.assign(hired=np.where(sharp, "yes", "no")).to_csv("hiring.csv", index=False)
+    student.run(metric="fpr")
+    at_first = student.names["project"].reach
+    assert at_first.startswith("At worst") and "this one has 3,000" in at_first
+    assert "this one is large enough" in student.report().text
+
+
+def test_a_rule_that_selects_nobody_is_called_so_once(student, capsys, recwarn):
+    people = applicants(1000)
+    people.assign(hired=np.where(people.index % 20, "no", "yes")).to_csv("hiring.csv", index=False)
+    student.run()
+    assert capsys.readouterr().out.count("rule selects nobody") == 1
+    assert not [warning for warning in recwarn if issubclass(warning.category, UserWarning)]
+    assert "The rule selects nobody" in student.report().text
+
+
+def test_the_highest_number_is_the_latest_report_after_one_is_deleted(tmp_path):
+    path = tmp_path / "report-a[1].html"
+    first, second = (write_new(path, content)[0] for content in (b"1", b"2"))
+    first.unlink()
+    assert write_new(path, b"2") == (second, False)
+    assert write_new(path, b"3") == (tmp_path / "report-a[1] (3).html", True)
+
+
+def test_only_people_who_stand_twice_are_noted_as_copies(student):
+    people = applicants().round()
+    pd.concat([people, people.head(5)]).to_csv("hiring.csv", index=False)
+    notes = " ".join(open_project("hiring.csv", **CALL).notes)
+    assert "5 row(s) repeat another exactly, even in 'name'" in notes
+    people[["sex", "score", "hired"]].to_csv("hiring.csv", index=False)
+    assert not open_project("hiring.csv", **CALL).notes
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_code"),
+    [
+        *((name, True) for name in ("home_zipcode", "zip_cd", "ZIP5", "HomeZip", "Postal code")),
+        *((name, False) for name in ("zip median income", "postcode_population")),
+    ],
+)
+def test_digits_are_a_postcode_only_under_such_a_heading(student, heading, is_code):
+    digits = {heading: 10_000 + np.arange(400) % 150 * 300}
+    applicants().assign(**digits).to_csv("hiring.csv", index=False)
+    assert (heading in open_project("hiring.csv", **CALL).unused) == is_code
 
 
 @pytest.mark.parametrize(
