@@ -27,7 +27,7 @@ autodoc_default_options = {
 }
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # the docstrings give the types in words
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # the default garbles `coef_, b_`
 napoleon_use_rtype = False
 toc_object_entries = False
 

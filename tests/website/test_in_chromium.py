@@ -139,6 +139,11 @@ def test_search_finds_a_lesson_a_term_and_a_docstring_from_disk(visit):
         expect(results.locator(f"a[href*='{page}.html']").first).to_be_visible()
 
 
+def test_the_api_spells_a_fitted_attribute_in_full(visit):
+    page = visit("reference/fairlearnkit.PrejudiceRemover.html").page
+    assert {"coef_", "groups_, classes_"} <= set(page.locator("li strong").all_text_contents())
+
+
 @pytest.mark.parametrize("name", [f"{LESSON}.html", f"{LESSON}-slides.html"])
 def test_the_theme_follows_the_system(visit, name):
     colour = "getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]"
