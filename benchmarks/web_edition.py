@@ -23,6 +23,7 @@ SLOW_PHONE = {
     "uploadThroughput": 9e4,
 }
 # Milliseconds from each move until its picture is decoded and the next frame has been painted.
+# Each move is made twice: while its control's pictures are fetched, and once they have all come.
 MOVES = """async figure => {
     const painted = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     const moved = async (control, value) => {
@@ -34,12 +35,20 @@ MOVES = """async figure => {
         await figure.querySelector('img').decode();
         return performance.now() - began;
     };
-    const times = [];
+    const fetched = () => performance.getEntriesByType('resource').length;
+    const allHaveCome = async () => {
+        do {
+            performance.clearResourceTimings();
+            await new Promise(done => setTimeout(done, 250));
+        } while (fetched());
+    };
+    const times = {fetching: [], loaded: []};
     for (const control of figure.querySelectorAll('[data-axis]')) {
         const last = Number(control.max || (control.length ?? 2) - 1);
         const values = [...new Set([0, Math.floor(last / 2), last])];
-        for (const value of values) await moved(control, value);  // loads the frames
-        for (const value of values) times.push(await moved(control, value));
+        for (const value of values) times.fetching.push(await moved(control, value));
+        await allHaveCome();
+        for (const value of values) times.loaded.push(await moved(control, value));
     }
     return times;
 }"""
@@ -74,7 +83,8 @@ def visit(browser, address, name, loads, moves):
         if device is PHONE:
             for figure in reader.page.locator(".explorer").all():
                 figure.scroll_into_view_if_needed()
-                moves += figure.evaluate(MOVES)
+                for state, times in figure.evaluate(MOVES).items():
+                    moves[state] += times
         faults += reader.page.evaluate(CLIPPED) if is_slides else reader.too_wide()
         faults += [*reader.faults, *reader.elsewhere()]
         reader.window.close()
@@ -85,7 +95,7 @@ if __name__ == "__main__":
     site = Path(sys.argv[1] if sys.argv[1:] else ROOT / "_site").resolve()
     pages = sorted(path.relative_to(site).as_posix() for path in site.rglob("*.html"))
     size = sum(path.stat().st_size for path in site.rglob("*") if path.is_file()) / 1e6
-    loads, moves, faulty = {}, [], 0
+    loads, moves, faulty = {}, {"fetching": [], "loaded": []}, 0
     with chromium() as browser, served(site) as address:
         seconds = seconds_to_a_moving_slider(browser, address)
         for name in pages:
@@ -97,10 +107,11 @@ if __name__ == "__main__":
     frames = len(list(site.rglob("*.webp")))
     row(f"The site, with {frames:,} pictures", f"{size:.0f} MB", verdict("100 MB", size < 100))
     row("The largest first load", f"{largest:.2f} MB", verdict("1.5 MB", largest < 1.5))
-    row(
-        f"A move: the median and the slowest of {len(moves)}",
-        f"{np.median(moves):.0f} and {max(moves):.0f} ms",
-        verdict("50 ms", max(moves) <= 50),
-    )
+    for state, times in moves.items():
+        row(
+            f"A move, {state}: the median and the slowest of {len(times)}",
+            f"{np.median(times):.0f} and {max(times):.0f} ms",
+            verdict("50 ms", max(times) <= 50) if state == "loaded" else "",
+        )
     row("From the link to a moved slider", f"{seconds:.1f} s", verdict("10 s", seconds <= 10))
     row(f"Pages with a fault, of {len(pages)}", str(faulty), verdict("0", not faulty))
