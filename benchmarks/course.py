@@ -18,7 +18,9 @@ from fairlearnkit.teaching.building.notebooks import notebook
 from fairlearnkit.teaching.building.writing import run
 
 # The last cell. Each control goes to its ends and middle, which no cache has seen yet.
-MEASURE = """import json, resource, sys, time, sweep
+MEASURE = f"""import json, resource, sys, time
+sys.path.append({str(build.LESSONS)!r})
+import sweep
 from fairlearnkit.teaching.session import NOTEBOOK
 finished = time.time()
 moves = [
@@ -35,7 +37,7 @@ if __name__ == "__main__":
         lesson = notebook(source, "stub", build.COURSE)
         lesson.cells.append(nbformat.v4.new_code_cell(MEASURE))
         began = time.time()
-        finished, moves, peak = json.loads(run(lesson, build.LESSONS).cells[-1].outputs[-1].text)
+        finished, moves, peak = json.loads(run(lesson, data=[]).cells[-1].outputs[-1].text)
         medians = ", ".join(f"{1000 * np.median(seconds):.0f}" for seconds in moves)
         worst = 1000 * max(map(max, moves))
         row(source.stem, f"{finished - began:.1f}", f"{peak:.0f}", medians, f"{worst:.0f}")

@@ -53,9 +53,10 @@ def preview(source: Lesson, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     lesson = notebook(source, "solution", build.COURSE)
     last = "import time; print(f'The lesson took {time.process_time():.1f} s of CPU.')\n"
+    last += f"import sys; sys.path.append({str(build.LESSONS)!r})\n"
     last += f"import preview\npreview.save_explorers({str(folder.resolve())!r})"
     lesson.cells.append(nbformat.v4.new_code_cell(last))
-    *cells, report = run(lesson, build.LESSONS).cells
+    *cells, report = run(lesson, data=[]).cells
     text, pictures = [], 0
     for cell in cells:
         text.append(f"```python\n{cell.source}\n```" if cell.cell_type == "code" else cell.source)
