@@ -478,7 +478,7 @@ METHOD, BOUND = "thresholds (aware)", 0.02
 allow("METHOD", METHOD, among=METHODS)
 allow("BOUND", BOUND, 0, 1.0)
 CHOSEN = project.is_stand_in  # replace with True once you have chosen
-chosen_for = project  # so that a choice does not unlock the next file
+chosen_for = project.title  # so that a choice does not unlock the next file
 
 
 def before_and_after():
@@ -595,7 +595,7 @@ check("sentence-for-the-report", sentence_for_the_report)
 # %%
 if project.problem:
     LOCKED = f"Section 1 has no data to give yet. {project.problem}"
-elif CHOSEN and chosen_for is project:
+elif CHOSEN and chosen_for == project.title:
     LOCKED = ""
 else:
     LOCKED = "The test rows are locked. Choose above, set CHOSEN = True, and run from there down."
@@ -1059,7 +1059,7 @@ else:
             audit=audit(),
             frontiers=frontiers if is_current else trace_all(bounds_shown),
             chosen=(METHOD, BOUND),
-            final=final_test() if CHOSEN and chosen_for is project else None,
+            final=final_test() if CHOSEN and chosen_for == project.title else None,
             plan=findings.Plan(LOWER_RATE, planned, PLANNED_EPSILON, within_reach),
             settings={"SEED": SEED, "MODEL": MODEL, "FOLDS": FOLDS, "BOUNDS": BOUNDS},
         )
