@@ -61,8 +61,6 @@ class Project:
         Whether the people are the bundled stand-in's.
     limit : float or None
         The largest gap that the student would accept.
-    reach : str
-        How small a gap so many people can show.
     rows : DataFrame or None
         How many of each group's rows were read, dropped, kept and filled.
     features, unused : tuple of str
@@ -82,7 +80,6 @@ class Project:
     test: Dataset | None = None
     is_stand_in: bool = False
     limit: float | None = None
-    reach: str = ""
     rows: pd.DataFrame | None = None
     features: tuple[str, ...] = ()
     unused: tuple[str, ...] = ()
@@ -191,8 +188,7 @@ def open_project(
         _say(f"Note: {note}")
     # A model selects about as many people as have the label. Its error rates are not yet known.
     guess = train.y.mean() if metric == "selection_rate" else None
-    what_they_show = reach.of_the_split(train, test, metric, guess, limit)
-    _say(f"Size: {what_they_show}")
+    _say(f"Size: {reach.of_the_split(train, test, metric, guess, limit)}")
     rare = rare_values(as_typed, cells, data, options)
     return Project(
         title=title,
@@ -201,7 +197,6 @@ def open_project(
         test=test,
         is_stand_in=path is None,
         limit=limit,
-        reach=what_they_show,
         rows=rows,
         features=tuple(features),
         unused=tuple(name for name in others if name not in features),

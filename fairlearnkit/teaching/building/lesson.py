@@ -228,8 +228,9 @@ class Lesson:
         named = _files_named_in(code)
         if wanted == "stub" and self.is_homework:
             stubs = "\n".join(variant(cell, "stub") for cell in self.code)
-            prose = [c.source for c in self.cells if c.cell_type == "markdown" and not is_secret(c)]
-            named = _files_named_in(stubs) | {name for name in named if name in "\n".join(prose)}
+            texts = [cell for cell in self.cells if cell.cell_type == "markdown"]
+            prose = "\n".join(cell.source for cell in texts if not is_secret(cell))
+            named = _files_named_in(stubs) | {name for name in named if name in prose}
         beside = sorted(self.path.parent.iterdir())
         return [
             path for path in beside if path.name in named and path.is_file() and path != self.path

@@ -8,7 +8,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import nbformat
 from jupyter_client.manager import AsyncKernelManager
@@ -93,12 +92,12 @@ def _file_digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
-def _about(path: Path) -> dict[str, Any]:
-    """What an earlier build noted in a notebook, if there is one."""
+def _data_built_with(path: Path) -> list[str]:
+    """The digests of the data that an earlier build copied beside this notebook."""
     try:
-        return dict(json.loads(path.read_bytes())["metadata"]["fairlearnkit"])
+        return list(json.loads(path.read_bytes())["metadata"]["fairlearnkit"]["data"])
     except (OSError, ValueError, LookupError, TypeError):
-        return {}
+        return []
 
 
 def _is_as_built(path: Path) -> bool:
@@ -151,7 +150,7 @@ def _build(lesson: Lesson, course: list[Lesson], out: Path, nbgrader: bool, over
         folder / file.name: file for folder, kind in folders.items() for file in lesson.data(kind)
     }
     changed = [path for path in paths if path.exists() and not _is_as_built(path)]
-    copied = {digest for path in paths for digest in _about(path).get("data", [])}
+    copied = {digest for path in paths for digest in _data_built_with(path)}
     copied |= set(map(_file_digest, data.values()))
     changed += [copy for copy in data if copy.exists() and _file_digest(copy) not in copied]
     if changed and not overwrite:

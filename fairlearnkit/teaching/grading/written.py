@@ -68,13 +68,13 @@ class Sheet:
     def _key_in_sheet(self, result: Result, question: str) -> str:
         """A roster can settle whose a file is. Its answers then keep the rows that they had."""
         key = _key_of(result, question)
+        if key in self.rows:
+            return key
         answer, _, _ = key.partition("-")
-        of_the_file = [
-            k for k, row in self.rows.items() if row.get("file") == result.marks.grade.file
-        ]
-        return next(
-            (k for k in [key, *of_the_file] if k in self.rows and k.startswith(answer)), key
-        )
+        for earlier, row in self.rows.items():
+            if earlier.startswith(answer) and row.get("file") == result.marks.grade.file:
+                return earlier
+        return key
 
     def _rows_for(self, results: Sequence[Result]) -> Iterator[Row]:
         """For each question, its text and the model answer, and then every student's answer."""

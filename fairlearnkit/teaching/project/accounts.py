@@ -43,11 +43,14 @@ def note_on_repeats(cells: pd.DataFrame) -> list[str]:
     """Two people can be alike in every feature, but not in a column that tells all others apart."""
     distinct = cells.drop_duplicates()
     repeats = len(cells) - len(distinct)
-    identifiers = [name for name in cells if repeats and distinct[name].is_unique]
+    if not repeats:
+        return []
+    identifier = next((name for name in cells if distinct[name].is_unique), None)
+    if identifier is None:
+        return []
     return [
-        f"{repeats:,} row(s) repeat another exactly, even in {name!r}, and were kept. The "
+        f"{repeats:,} row(s) repeat another exactly, even in {identifier!r}, and were kept. The "
         "intervals take each row for a new person. If they are copies, delete them from the file."
-        for name in identifiers[:1]
     ]
 
 

@@ -68,6 +68,10 @@ def table_of(page, caption):
     return {row.th.text: [cell.text for cell in row.find_all("td")] for row in rows}
 
 
+def said_of_the_size(capsys):
+    return " ".join(capsys.readouterr().out.split()).rpartition("Size: ")[2]
+
+
 def chosen_point(page):
     return [cell.text for cell in page.find(string="← chosen").find_parent("tr")(["th", "td"])]
 
@@ -169,12 +173,12 @@ def test_a_value_that_few_rows_hold_is_quoted_nowhere(student, capsys):
     assert "nobody's label is protected" in page.text
 
 
-def test_the_report_sizes_the_file_by_the_rate_that_was_measured(student):
+def test_the_report_sizes_the_file_by_the_rate_that_was_measured(student, capsys):
     people = applicants(3000)
     sharp = people["score"] + np.random.default_rng(1).normal(0, 0.2, 3000) > 1.8
     people.assign(hired=np.where(sharp, "yes", "no")).to_csv("hiring.csv", index=False)
     student.run(metric="fpr")
-    at_first = student.names["project"].reach
+    at_first = said_of_the_size(capsys)
     assert at_first.startswith("At worst") and "this one has 3,000" in at_first
     assert "this one is large enough" in student.report().text
 
@@ -244,15 +248,17 @@ def test_the_gap_and_the_limit_within_reach_are_reached_four_times_in_five():
     assert np.mean(intervals(0)["high"] < found.smallest_limit) == pytest.approx(0.8, abs=0.03)
 
 
-def test_a_file_of_the_size_that_is_asked_for_is_enough(student):
+def test_a_file_of_the_size_that_is_asked_for_is_enough(student, capsys):
     applicants().to_csv("hiring.csv", index=False)
-    words = open_project("hiring.csv", **CALL, limit=0.1).reach
+    open_project("hiring.csv", **CALL, limit=0.1)
+    words = said_of_the_size(capsys)
     needed = int(
         re.search(r"about ([\d,]+) people, and this one has 400\.", words)[1].replace(",", "")
     )
     for share, verdict in (0.85, "and this one has"), (1.15, "is large enough"):
         applicants(round(share * needed)).to_csv("hiring.csv", index=False)
-        assert verdict in open_project("hiring.csv", **CALL, limit=0.1).reach
+        open_project("hiring.csv", **CALL, limit=0.1)
+        assert verdict in said_of_the_size(capsys)
 
 
 @pytest.mark.parametrize("codes", [None, 10_000 + np.arange(400) % 150 * 300])
